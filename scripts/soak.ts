@@ -3,7 +3,7 @@
 import { mkdirSync, mkdtempSync, readdirSync, realpathSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { parseArgs } from "node:util";
-import { backEndFault } from "../src/guard/enforce.ts";
+import { whyGuardIsUnavailable } from "../src/guard/enforce.ts";
 import { ROOT } from "./compile.ts";
 
 // That module ends the process.
@@ -36,7 +36,7 @@ async function drive(number: number): Promise<void> {
   const id = `session ${number}`;
   const places = ["a", "b", "c d"].map((name) => `${workspace}/${number}/${name}`);
   for (const place of places) mkdirSync(place, { recursive: true });
-  if (number % 5 === 0 && !backEndFault()) await call(id, ["guard", "set", "--write", String(number)]);
+  if (number % 5 === 0 && !whyGuardIsUnavailable()) await call(id, ["guard", "set", "--write", String(number)]);
   // After a killed move either directory is right, until a call shows which.
   let possible = [workspace];
   while (totals.calls < Number(options.calls)) {

@@ -56,7 +56,10 @@ export function isDeleted({ root, gitDirectory, isLocked }: LostWorktree): boole
   return link?.nlink === 1 && !isLocked && !existsSync(root) && !holdsWork(gitDirectory);
 }
 
-/** Whether a missing folder may live on under another name, or its entry has work of its own. */
+/**
+ * Whether a missing folder shows signs of living on under another name, or its entry has work of its own. An entry with
+ * no deletion link shows none, so it may go as with `git worktree prune`.
+ */
 export function mayHoldWork({ root, gitDirectory }: Pick<LostWorktree, "root" | "gitDirectory">): boolean {
   const links = lstatSync(`${gitDirectory}/${DELETION_LINK}`, { throwIfNoEntry: false })?.nlink ?? 1;
   // With its parent missing too, the folder may be on a disk that is not mounted.
@@ -75,7 +78,7 @@ export function removeDeletionLink({ gitDirectory }: Pick<Checkout, "gitDirector
 }
 
 /** git-crypt looks for its keys in each worktree's own git directory. */
-export function shareKeys({ gitDirectory, commonDirectory }: Checkout): void {
+export function shareGitCryptKeys({ gitDirectory, commonDirectory }: Checkout): void {
   if (isDirectory(`${commonDirectory}/git-crypt`) && !existsSync(`${gitDirectory}/git-crypt`))
     symlinkSync("../../git-crypt", `${gitDirectory}/git-crypt`);
 }

@@ -22,7 +22,7 @@ import { seatbeltFault, seatbeltPrefix } from "./seatbelt.ts";
 export const BACK_END: string = isLinux ? "Landlock" : "Seatbelt";
 
 /** Why a guard cannot be enforced on this machine, with the remedy; null when it can. */
-export function backEndFault(): string | null {
+export function whyGuardIsUnavailable(): string | null {
   return isLinux ? landlockFault() : seatbeltFault();
 }
 
@@ -70,7 +70,7 @@ export function confine(
     debug?.("guard", "the fence is checked by the command's text alone");
     return { prefix: [], variables: {} };
   }
-  const fault = guard.isFence ? null : backEndFault();
+  const fault = guard.isFence ? null : whyGuardIsUnavailable();
   if (fault) throw new CdshError(`the guard cannot be enforced: ${fault}, or run \`cdsh guard clear\` from outside.`);
   const policy = policyFor(session, guard);
   policy.write.push(...(hostFiles?.write ?? []));

@@ -73,8 +73,9 @@ export function keysOf(input: string, key: InkKey): Key[] {
   if (key.meta) return [];
   if (key.ctrl) return controlKey(input);
   // Quick typing, or a slow link, delivers several keys as one piece. In it, Ctrl+A is code 1, Ctrl+B is 2, and so on.
-  return [...input].flatMap((character) => {
+  return [...input].flatMap((character): Key[] => {
     const code = character.charCodeAt(0);
+    if (code === 0x7f) return [{ action: "erase" }];
     return code < 0x20 ? controlKey(String.fromCharCode(code + 0x60)) : [{ text: character, typed: true }];
   });
 }

@@ -6,7 +6,7 @@ import { checkoutOf } from "../session/activity/presence.ts";
 import { isDirectory, isExecutable } from "../system/files.ts";
 import { toBytes } from "../system/text.ts";
 import type { AgentCall } from "./agent-call.ts";
-import { rootAround, rootOf } from "./roots.ts";
+import { rootForSession, rootOf } from "./roots.ts";
 import type { Target } from "./targets.ts";
 import type { OpenCall, Trait } from "./timeline/record.ts";
 
@@ -56,7 +56,7 @@ export function rootsOf({ session, directory, effects, command }: AgentCall, men
     isDirectory(path) ? path : isExecutable(path) && isInOtherRepository(path, workspace) ? [] : dirname(path),
   );
   const folders = new Set([directory, sessionCheckout, workingFolders, mentionedFolders, worktrees].flat());
-  return [...new Set([...folders].flatMap((each) => rootAround(each, session.record) ?? []))];
+  return [...new Set([...folders].flatMap((each) => rootForSession(each, session.record) ?? []))];
 }
 
 function isInOtherRepository(path: string, workspace: string): boolean {

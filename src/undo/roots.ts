@@ -18,11 +18,13 @@ export function rootOf(directory: string, workspace: string | null): string | nu
 }
 
 /** Like `rootOf`, but a folder outside any checkout that the session has moved to counts as a workspace too. */
-export function rootAround(directory: string, { workspace, override }: SessionRecord): string | null {
-  const movedTo = override?.directory;
-  const isScratch =
-    movedTo === undefined || temporaryFolders().some((top) => isWithin(movedTo, top) && !isWithin(workspace, top));
-  return rootOf(directory, workspace) ?? (isScratch || SYSTEM_FOLDER.test(movedTo) ? null : rootOf(directory, movedTo));
+export function rootForSession(directory: string, { workspace, override }: SessionRecord): string | null {
+  const root = rootOf(directory, workspace);
+  if (root !== null || !override) return root;
+  const movedTo = override.directory;
+  // Temporary files need no copy, unless the user works among them.
+  const isTemporary = temporaryFolders().some((top) => isWithin(movedTo, top) && !isWithin(workspace, top));
+  return isTemporary || SYSTEM_FOLDER.test(movedTo) ? null : rootOf(directory, movedTo);
 }
 
 /** Whether a folder may have a timeline: it holds neither the home folder nor /tmp, and lies outside cdsh's state. */

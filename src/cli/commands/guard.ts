@@ -1,7 +1,7 @@
 import { guardStatusOf } from "../../adapter/notice/status.ts";
 import { buildGuard } from "../../guard/build.ts";
 import { checkAccess } from "../../guard/check.ts";
-import { BACK_END, backEndFault, makeOwnFolders } from "../../guard/enforce.ts";
+import { BACK_END, makeOwnFolders, whyGuardIsUnavailable } from "../../guard/enforce.ts";
 import { packageCaches } from "../../guard/package-caches.ts";
 import { policyFor } from "../../guard/policy.ts";
 import { loadConfig } from "../../session/config.ts";
@@ -75,7 +75,7 @@ const set = defineCommand({
     if (policy.write.some((root) => isWithin(process.execPath, root))) {
       tell(`a guarded command could replace cdsh itself, ${printable(process.execPath)}; install it elsewhere`);
     }
-    const fault = backEndFault();
+    const fault = whyGuardIsUnavailable();
     if (fault) tell(`commands will be refused, because the guard cannot be enforced: ${fault}.`);
   },
 });
@@ -92,7 +92,7 @@ const show = defineCommand({
     for (const path of guard.write) print(`write    ${printable(path)}`);
     for (const path of guard.spare ?? []) print(`cache    ${printable(path)}`);
     for (const path of guard.read ?? ["anything"]) print(`read     ${printable(path)}`);
-    print(`back end ${BACK_END}${backEndFault() ? " (unavailable)" : ""}`);
+    print(`back end ${BACK_END}${whyGuardIsUnavailable() ? " (unavailable)" : ""}`);
   },
 });
 

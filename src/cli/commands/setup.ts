@@ -188,9 +188,12 @@ async function checkSetup(hosts: Installer[], config: Config): Promise<void> {
 }
 
 function whatRemains(skipped: number): string {
+  const removal = process.execPath.includes("/node_modules/")
+    ? "run `npm uninstall --global cdsh`"
+    : printable(installedPath());
   const ending =
     skipped === 0
-      ? `To finish, delete that folder and ${printable(installedPath())}.`
+      ? `To finish, delete that folder and ${removal}.`
       : "Keep it, and cdsh, until what was skipped is out too: a wired host depends on both.";
   return `restart any agent that is running.\nSessions, guards and undo's copies of your files are still in ${printable(stateDirectory())}. ${ending}`;
 }

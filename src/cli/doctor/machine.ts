@@ -1,7 +1,7 @@
 import { rmSync, statSync } from "node:fs";
 import { guardStatusOf } from "../../adapter/notice/status.ts";
 import { unusableFiles } from "../../environment/plan.ts";
-import { BACK_END, backEndFault, fenceSupport } from "../../guard/enforce.ts";
+import { BACK_END, fenceSupport, whyGuardIsUnavailable } from "../../guard/enforce.ts";
 import type { Finding } from "../../install/contract.ts";
 import { oldNamesOf } from "../../relocate/relink.ts";
 import { recoverRelocations, settleQueuedRelocations } from "../../relocate/relocation.ts";
@@ -79,7 +79,7 @@ function checkState(): Finding[] {
 
 /** Guards are optional, so a missing back end is a fault only while one is set. */
 function checkGuardBackEnd(): Finding[] {
-  const fault = backEndFault();
+  const fault = whyGuardIsUnavailable();
   if (fault === null) return [{ ok: true, message: BACK_END }];
   const isNeeded = listSessions().some(({ session }) => guardStatusOf(session.id) !== null);
   return [{ ok: !isNeeded, message: "unavailable, so guarded commands are refused", fix: `${fault}.` }];

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { git } from "../../checkout/git.ts";
-import { backEndFault } from "../../guard/enforce.ts";
+import { whyGuardIsUnavailable } from "../../guard/enforce.ts";
 import type { Finding } from "../../install/contract.ts";
 import { hostLinks } from "../../install/wiring.ts";
 import { findProgram, isExecutable, readText } from "../../system/files.ts";
@@ -54,7 +54,7 @@ export function tryMoveAndGuard(home: string): Finding[] {
   run(shell, "-c", "cd folder");
   if (run(shell, "-c", "pwd -P") !== target) return [fault("a cd did not last to the next call", fix)];
   if (cdsh("resolve", "file") !== `${target}/file`) return [fault("paths did not follow a cd", fix)];
-  if (backEndFault()) return [{ ok: true, message: "a cd lasts, and paths follow it" }];
+  if (whyGuardIsUnavailable()) return [{ ok: true, message: "a cd lasts, and paths follow it" }];
   cdsh("guard", "set", "--write", ".");
   run(shell, "-c", "echo > inside; echo > ../outside");
   if (!existsSync(`${target}/inside`) || existsSync(`${home}/project/outside`))
@@ -72,6 +72,7 @@ export function tryWorktreeAndUndo(home: string): Finding[] {
   const failed = (message: string, fix: string): Finding => fault(message, `${fix} ${PLEASE_REPORT}`);
 
   const worktree = cdsh("worktree", "trial") || project;
+  // A session's next command finishes whatever the worktree still lacks.
   cdsh("-c", "true");
   const hasAllFiles =
     worktree !== project &&

@@ -27,8 +27,10 @@ export async function parseWrapper(script: string): Promise<Wrapper | null> {
     const word = parseScript(script.slice(start) as ByteString)?.commands.find((each) => each.start === 0)?.words[1];
     if (word?.literal == null) continue;
     const [before, after] = [script.slice(0, start + word.start), script.slice(start + word.start + word.raw.length)];
-    const [[directoryFile, ...more] = [], ...others] = literalWords(ENDING.exec(after)?.[1] ?? "");
-    if (!directoryFile?.startsWith("/") || more.length + others.length > 0) continue;
+    const closingWords = literalWords(ENDING.exec(after)?.[1] ?? "").flat();
+    const [directoryFile] = closingWords;
+    if (closingWords.length !== 1 || !directoryFile?.startsWith("/")) continue;
+    // `before` ends in the open `eval `, which the colon completes.
     const snapshot = (): string | null => literalWords(`${before}:`).find(([name]) => name === "source")?.[1] ?? null;
     return { before, command: word.literal as ByteString, after, directoryFile, snapshot };
   }

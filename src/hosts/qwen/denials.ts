@@ -3,8 +3,8 @@ import { lastValueAt, linesIn, optionValues, settingsIn, stringsAt, toolRules } 
 import type { Denial } from "../../guard/host-denials.ts";
 import { qwenHome } from "./home.ts";
 
-/** By the names that a rule can give a tool. `Read` and `Edit` stand for every tool of their kind. */
-const RULES: [RegExp, Pick<Denial, "access" | "against" | "tools">][] = [
+/** What a deny rule forbids, by the name of its tool. `Read` and `Edit` stand for every tool of their kind. */
+const DENIALS_BY_TOOL: [RegExp, Pick<Denial, "access" | "against" | "tools">][] = [
   [/^(Read|ReadFile(Tool)?|read_file)$/, { access: "read", against: ["file-tool", "command"] }],
   [/^(Edit(Tool)?|edit|replace)$/, { access: "write", against: ["file-tool", "command"] }],
   [
@@ -18,7 +18,7 @@ const RULES: [RegExp, Pick<Denial, "access" | "against" | "tools">][] = [
   ],
 ];
 
-export function denialsIn(project: string, words: string[]): Denial[] {
+export function denialsIn(project: string, hostArguments: string[]): Denial[] {
   const system = process.platform === "darwin" ? "/Library/Application Support/QwenCode" : "/etc/qwen-code";
   const layers = [
     process.env.QWEN_CODE_SYSTEM_DEFAULTS_PATH || `${system}/system-defaults.json`,
@@ -30,11 +30,15 @@ export function denialsIn(project: string, words: string[]): Denial[] {
     ...stringsAt(layer, "permissions", "deny"),
     ...stringsAt(layer, "tools", "exclude"),
   ]);
-  const rules = toolRules([...stored, ...optionValues(words, "--exclude-tools")]).flatMap(({ rule, tool, path }) => {
-    const pattern = rulePatternAt(project, path);
-    const kinds = RULES.filter(([names]) => names.test(tool));
-    return kinds.map(([, kind]): Denial => ({ ...kind, source: `rule ${rule}`, matches: (at) => covers(pattern, at) }));
-  });
+  const rules = toolRules([...stored, ...optionValues(hostArguments, "--exclude-tools")]).flatMap(
+    ({ rule, tool, path }) => {
+      const pattern = rulePatternAt(project, path);
+      const kinds = DENIALS_BY_TOOL.filter(([names]) => names.test(tool));
+      return kinds.map(
+        ([, kind]): Denial => ({ ...kind, source: `rule ${rule}`, matches: (at) => covers(pattern, at) }),
+      );
+    },
+  );
 
   const custom = lastValueAt(layers, "context", "fileFiltering", "customIgnoreFiles") ?? [".agentignore", ".aiignore"];
   const ignored = [".qwenignore", ...stringsAt(custom)].flatMap((source): Denial[] => {

@@ -8,12 +8,13 @@ import { printable, suggestedWord } from "../../system/text.ts";
 import { describeStaleInstalls } from "../dependencies/installs.ts";
 import { type PreparationRights, prepareWorktree, SetupFailure } from "../prepare/prepare.ts";
 import { canWrite } from "../write-probes.ts";
+import type { BranchStart } from "./branch-choice.ts";
 import { carryChanges, describeLeftBehind } from "./carry.ts";
 import { folderName, folderWarnings } from "./folder-remarks.ts";
 import { nestedPool, poolOf } from "./pool.ts";
 import { type Registration, registerWorktree } from "./register.ts";
 import { pullRequestNumber } from "./remote.ts";
-import { type BranchStart, chooseBranch, type WorktreeRequest } from "./start.ts";
+import { chooseBranch, type WorktreeRequest } from "./start.ts";
 import { describeUntrusted, trust } from "./trust.ts";
 
 // The way from a request for a worktree to one that is ready: choose the branch, register the worktree, fill it.

@@ -11,7 +11,7 @@ import {
   isHalfMade,
   lostWorktreeOf,
   renamedFolder,
-  shareKeys,
+  shareGitCryptKeys,
 } from "../../checkout/entries.ts";
 import { askGit, type GitOptions, git, withoutConfiguredHooks } from "../../checkout/git.ts";
 import { awaitOrphanedGit, branchLocks, removeStaleLocks } from "../../checkout/killed-git.ts";
@@ -20,8 +20,8 @@ import { checkoutOfBranch, checkoutsOf } from "../../checkout/repository.ts";
 import { CdshError } from "../../system/errors.ts";
 import { takeLock } from "../../system/lock.ts";
 import { printable, suggestedWord } from "../../system/text.ts";
-import { type BranchStart, isUntrustedBranch } from "./start.ts";
-import { markUntrusted } from "./trust.ts";
+import type { BranchStart } from "./branch-choice.ts";
+import { isUntrustedBranch, markUntrusted } from "./trust.ts";
 
 // Has git add a branch and its worktree, still without files.
 
@@ -94,7 +94,7 @@ function register({ repository, branch, start, pool, folder, mayRunPrograms }: N
   const worktree = trustedCheckoutAt(root);
   if (worktree === null) throw new CdshError(`${printable(root)} was changed by another process`);
   if (isUntrustedBranch(commonDirectory, branch)) markUntrusted(worktree);
-  else shareKeys(worktree);
+  else shareGitCryptKeys(worktree);
   completeEntry(worktree);
   return { worktree, discard };
 }

@@ -1,5 +1,5 @@
 import { isatty } from "node:tty";
-import { type Branches, HEADS, REMOTES, shortName } from "../../checkout/bases.ts";
+import { type BaseRecord, type Branches, HEADS, REMOTES, shortName } from "../../checkout/bases.ts";
 import { askGit, GitFailure, type GitOptions, git } from "../../checkout/git.ts";
 import { requestNumberIn } from "../../checkout/pull-requests.ts";
 import { commitOf } from "../../checkout/refs.ts";
@@ -110,6 +110,13 @@ export function remoteBranchNamed(
   const remote = remotesOf(directory).find((each) => upstream.startsWith(`${REMOTES}${each}/`));
   if (remote === undefined || askGit(directory, ["check-ref-format", upstream]) === null) return null;
   return { remote, remoteRef: HEADS + upstream.slice(`${REMOTES}${remote}/`.length), upstream };
+}
+
+/** The base record for a branch that somebody else began: its base is taken to be its remote's default branch. */
+export function defaultBaseRecord(branches: Branches, followed: string): BaseRecord | null {
+  const remote = remoteBranchNamed(branches.commonDirectory, followed)?.remote;
+  const defaultBranch = askGit(branches.commonDirectory, ["symbolic-ref", "--quiet", `${REMOTES}${remote}/HEAD`]);
+  return defaultBranch === null || defaultBranch === followed ? null : branches.recordFor(defaultBranch, null);
 }
 
 /** A line for a base that lacks commits which have been fetched. */

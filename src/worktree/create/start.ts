@@ -1,21 +1,20 @@
-import { type BaseRecord, Branches, branchOfKey, HEADS, REMOTES, shortName } from "../../checkout/bases.ts";
-import { askGit, settingList } from "../../checkout/git.ts";
-import { branchIn } from "../../checkout/listing.ts";
-import { requestBranch } from "../../checkout/pull-requests.ts";
-import { commitOf, isAncestor, reflogOf, refNamed } from "../../checkout/refs.ts";
+import { Branches, HEADS, REMOTES, shortName } from "../../checkout/bases.ts";
+import { commitOf, refNamed } from "../../checkout/refs.ts";
 import type { Repository } from "../../checkout/repository.ts";
-import { CdshError, errorMessage } from "../../system/errors.ts";
-import { counted, printable } from "../../system/text.ts";
+import { CdshError } from "../../system/errors.ts";
+import { printable } from "../../system/text.ts";
+import type { BranchChoice } from "./branch-choice.ts";
 import { branchNamed, findRemoteBranch, refuseOtherCase } from "./branch-names.ts";
+import { choosePullRequestBranch } from "./pull-request.ts";
 import {
+  defaultBaseRecord,
   describeStaleBase,
-  fetchPullRequest,
   fetchUpstream,
-  findPullRequest,
   isOnOrigin,
   pullRequestNumber,
   remoteBranchNamed,
 } from "./remote.ts";
+import { isUntrustedBranch, UNTRUSTED_KEY } from "./trust.ts";
 
 // Which branch a request for a worktree means, and where a new one starts.
 
@@ -24,68 +23,67 @@ export interface WorktreeRequest {
   branch: string;
   from?: string;
   fetch?: boolean;
+  /** Moves the requester's uncommitted changes to the worktree. */
   carry?: boolean;
-  /** Gives a pull request's worktree all that another gets. */
+  /** Gives a pull request's worktree the local files, hooks and set-up that it otherwise lacks. */
   trust?: boolean;
 }
 
-export interface BranchStart {
-  commit: string;
-  /** The starting point, as the reply names it. */
-  name: string;
-  record: BaseRecord | null;
-  /** The remote branch that the new one follows. */
-  upstream?: string;
-  /** More keys for the branch's section of git's configuration. */
-  settings?: Record<string, string>;
-}
+type StartOptions = Pick<WorktreeRequest, "from" | "fetch">;
+type NamedBranch = ReturnType<typeof branchNamed>;
 
-export interface BranchChoice {
-  branch: string;
-  /** Where the branch starts. Null when it exists. */
-  start: BranchStart | null;
-  remarks: string[];
-}
-
-/** Marks, in its section of git's configuration, a branch that holds a stranger's code. Its value is the first commit. */
-export const UNTRUSTED_KEY = "cdshUntrusted";
-
-/** `began` is the checkout that a new branch starts from, unless the request says otherwise. */
-export function chooseBranch(request: WorktreeRequest, here: Repository, began: Repository): BranchChoice {
+/**
+ * `current` is the checkout that the requester is in. A new branch starts from `home`, where the session began, unless
+ * the request says otherwise.
+ */
+export function chooseBranch(request: WorktreeRequest, current: Repository, home: Repository): BranchChoice {
   const { branch: name, from, fetch } = request;
-  const { root, commonDirectory } = here;
+  const { root, commonDirectory } = current;
   const branches = new Branches(commonDirectory);
   const number = pullRequestNumber(name);
   if (number !== null && from !== undefined)
     throw new CdshError("a pull request starts at its own commits.\nLeave out --from.");
   if (number !== null) return choosePullRequestBranch(branches, root, number);
 
-  const fetchesNamedRemote = fetch && !branches.local.has(name) && remoteBranchNamed(root, name) !== null;
-  if (fetchesNamedRemote) fetchUpstream(branches, name);
+  // A name such as `origin/feature` can be resolved only once it has been fetched.
+  const fetchesFirst = fetch === true && !branches.local.has(name) && remoteBranchNamed(root, name) !== null;
+  if (fetchesFirst) fetchUpstream(branches, name);
+  const remaining = { from, fetch: fetch === true && !fetchesFirst };
   const branch = branchNamed(root, branches, name);
-  if (branch.exists) {
-    const base = branches.baseOf(branch.name);
-    const fetched =
-      fetch && !fetchesNamedRemote ? fetchUpstream(branches, base.upstream ?? base.branch ?? branch.name) : null;
-    const remarks = [
-      (from ?? branch.upstream ?? fetched) &&
-        `the local branch ${printable(branch.name)} exists, and was not started afresh`,
-      fetched && `fetched ${printable(shortName(fetched))}`,
-    ];
-    return { branch: branch.name, start: null, remarks: remarks.flatMap((line) => line || []) };
-  }
+  if (branch.exists) return existingBranch(branches, branch, remaining);
   refuseOtherCase(branches, branch.name);
+  if (from !== undefined) return newBranch(branches, root, branch.name, request);
+  return followingBranch(branches, root, branch, remaining) ?? newBranch(branches, home.root, branch.name, request);
+}
 
-  const isPushed = fetch && !fetchesNamedRemote && from === undefined && isOnOrigin(root, branch.name);
-  const knownUpstream =
-    from === undefined && !isPushed ? (branch.upstream ?? findRemoteBranch(root, branch.name)) : undefined;
-  const followed = isPushed ? `${REMOTES}origin/${branch.name}` : knownUpstream;
-  if (followed !== undefined) {
-    if (fetch && !fetchesNamedRemote) fetchUpstream(branches, followed);
-    const start = { commit: requireCommit(root, followed), name: shortName(followed), upstream: followed };
-    return { branch: branch.name, start: { ...start, record: defaultRecord(branches, followed) }, remarks: [] };
-  }
-  const directory = from === undefined ? began.root : root;
+function existingBranch(branches: Branches, branch: NamedBranch, { from, fetch }: StartOptions): BranchChoice {
+  const base = branches.baseOf(branch.name);
+  const fetched = fetch ? fetchUpstream(branches, base.upstream ?? base.branch ?? branch.name) : null;
+  const remarks: string[] = [];
+  if (from ?? branch.upstream ?? fetched)
+    remarks.push(`the local branch ${printable(branch.name)} exists, and was not started afresh`);
+  if (fetched) remarks.push(`fetched ${printable(shortName(fetched))}`);
+  return { branch: branch.name, start: null, remarks };
+}
+
+/** A new branch that follows a remote's branch of the same name. Null if no remote has one. */
+function followingBranch(
+  branches: Branches,
+  root: string,
+  { name, upstream: namedUpstream }: NamedBranch,
+  { fetch }: StartOptions,
+): BranchChoice | null {
+  const upstream =
+    fetch && isOnOrigin(root, name) ? `${REMOTES}origin/${name}` : (namedUpstream ?? findRemoteBranch(root, name));
+  if (upstream === undefined) return null;
+  if (fetch) fetchUpstream(branches, upstream);
+  const commit = requireCommit(root, upstream);
+  const start = { commit, name: shortName(upstream), upstream, record: defaultBaseRecord(branches, upstream) };
+  return { branch: name, start, remarks: [] };
+}
+
+/** A new branch that starts at `from`, or else at the HEAD of the checkout in `directory`. */
+function newBranch(branches: Branches, directory: string, branch: string, { from, fetch }: StartOptions): BranchChoice {
   const fromRef = branchRefNamed(directory, branches, from ?? "HEAD");
   if (fetch && fromRef === null && from === undefined)
     throw new CdshError(
@@ -96,86 +94,14 @@ export function chooseBranch(request: WorktreeRequest, here: Repository, began: 
     throw new CdshError(`${printable(directory)} has no commit to start from.\nMake one first.`);
   const commit = requireCommit(directory, fetched ?? from ?? "HEAD");
   const base = fromRef ?? fetched;
-  const isUntrusted = base?.startsWith(HEADS) && isUntrustedBranch(commonDirectory, shortName(base));
+  const isUntrusted = base?.startsWith(HEADS) && isUntrustedBranch(branches.commonDirectory, shortName(base));
   const start = {
     commit,
     name: fetched ? `${shortName(fetched)}, just fetched` : (from ?? (base ? shortName(base) : commit.slice(0, 7))),
     record: base === null ? null : branches.recordFor(base, commit),
     settings: isUntrusted ? { [UNTRUSTED_KEY]: commit } : undefined,
   };
-  return { branch: branch.name, start, remarks: base === null || fetched ? [] : describeStaleBase(branches, base) };
-}
-
-/**
- * Whether a branch holds a pull request's commits. Histories are compared too, since a branch that git has made, or
- * that started at a commit's id, has no `UNTRUSTED_KEY`.
- */
-export function isUntrustedBranch(commonDirectory: string, branch: string): boolean {
-  const marks = settingList(commonDirectory, `^branch\\..*\\.${UNTRUSTED_KEY.toLowerCase()}$`);
-  const firstCommits = new Map(marks.map(([key, commit]) => [branchOfKey(key), commit]));
-  const marked = [...firstCommits.keys()];
-  if (marked.length === 0 || marked.includes(branch)) return marked.length > 0;
-  const branches = new Branches(commonDirectory);
-  return marked.some((other) => {
-    let base = branches.baseOf(other).branch;
-    for (let steps = marked.length; steps > 0 && base !== null && marked.includes(base); steps--)
-      base = branches.baseOf(base).branch;
-    // A request that is stacked on the user's own branch says nothing of that branch.
-    const trusted = ["--remotes=origin", ...(base === null || marked.includes(base) ? [] : [HEADS + base])];
-    // The request's branch may have been rebased or amended since another branch was made from it.
-    const first = commitOf(commonDirectory, firstCommits.get(other) ?? "") ?? HEADS + other;
-    const tips = [HEADS + other, first, ...reflogOf(commonDirectory, HEADS + other)];
-    const shared = askGit(commonDirectory, ["merge-base", "--all", HEADS + branch, ...tips])?.split("\n");
-    return !!shared && askGit(commonDirectory, ["rev-list", "-1", ...shared, "--not", ...trusted, "--"]) !== "";
-  });
-}
-
-/** The branch is set up to follow the request, so that `git pull` brings its later commits. */
-function choosePullRequestBranch(branches: Branches, root: string, number: string): BranchChoice {
-  const branch = requestBranch(number);
-  const local = branches.local.get(branch);
-  const followed = askGit(root, ["config", `branch.${branch}.merge`]);
-  if (local && !followed?.endsWith(`/${number}/head`))
-    throw new CdshError(
-      `the branch ${branch} exists, and is not that request.\nRename it with \`git branch -m ${branch} NAME\`.`,
-    );
-  if (!local) refuseOtherCase(branches, branch);
-  const request = findPullRequest(root, number);
-  const { ref, commit } = request;
-  const record = defaultRecord(branches, `${REMOTES}origin/${branch}`);
-  const remarks: string[] = [];
-  let upstream: string | null = null;
-  try {
-    // The base is fetched, or the commits that the request has from it would count as the request's own.
-    const base = record?.refs[0] ?? branchIn(branches.commonDirectory);
-    if (base && (base.startsWith(REMOTES) || branches.local.get(shortName(base))?.upstream))
-      upstream = fetchUpstream(branches, base);
-  } catch (error) {
-    remarks.push(errorMessage(error).split("\n")[0] as string);
-  }
-  fetchPullRequest(branches.commonDirectory, request, upstream);
-  if (!local) {
-    const settings = { [UNTRUSTED_KEY]: commit, remote: "origin", merge: ref };
-    return { branch, start: { commit, name: `${ref} of origin`, record, settings }, remarks };
-  }
-  return { branch, start: null, remarks: [...remarks, ...describeNewerCommits(root, local.tip, commit)] };
-}
-
-function describeNewerCommits(root: string, tip: string, requestTip: string): string[] {
-  const newer = Number(askGit(root, ["rev-list", "--count", `${tip}..${requestTip}`]));
-  if (!newer) return [];
-  const them = newer > 1 ? "them" : "it";
-  const wayOut = isAncestor(root, tip, requestTip)
-    ? `\`git pull\` here brings ${them}`
-    : `It lacks commits of this branch, as after a forced push. \`git reset --keep ${requestTip.slice(0, 12)}\` here drops those and brings ${them}`;
-  return [`the request has ${counted(newer, "newer commit")}. ${wayOut}`];
-}
-
-/** The base record for a branch that somebody else began: its base is taken to be its remote's default branch. */
-function defaultRecord(branches: Branches, followed: string): BaseRecord | null {
-  const remote = remoteBranchNamed(branches.commonDirectory, followed)?.remote;
-  const defaultBranch = askGit(branches.commonDirectory, ["symbolic-ref", "--quiet", `${REMOTES}${remote}/HEAD`]);
-  return defaultBranch === null || defaultBranch === followed ? null : branches.recordFor(defaultBranch, null);
+  return { branch, start, remarks: base === null || fetched ? [] : describeStaleBase(branches, base) };
 }
 
 /** The local or remote-tracking branch that a revision names. Null for a tag or a commit. */

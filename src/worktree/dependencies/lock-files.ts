@@ -20,7 +20,7 @@ const COMPARISONS: Record<string, (lock: string, installed: Installed) => Mismat
   "requirements.txt": compareRequirements,
 };
 
-/** `folder` holds what was installed from `lock`. Both are names below `root`, as bytes. */
+/** `folder` holds what was installed from `lock`. Both are relative to `root`, in the form that names.ts describes. */
 export function mismatchOf(root: string, folder: string, lock: string): Mismatch {
   const read = (name: string): string | null => {
     const content = contentOf(root, name);

@@ -33,7 +33,9 @@ export function comparePython(lock: string, installed: Installed): Mismatch {
     [...needed, ...inMainGroup],
     installed,
   );
-  return differing.length > 0 || packages.some(isProject) ? differing : "unknown";
+  // Only uv's lock file lists the project, and so says for certain what must be installed.
+  const canConfirmMatch = packages.some(isProject);
+  return differing.length > 0 || canConfirmMatch ? differing : "unknown";
 }
 
 export function comparePipenv(lock: string, installed: Installed): Mismatch {
@@ -64,7 +66,7 @@ export function compareRequirements(lock: string, installed: Installed): Mismatc
 
 function comparePins(pins: PythonPackage[], needed: string[], installed: Installed): string[] {
   const present = installed.distributions();
-  // Such an environment gets no copy of a package that the system has.
+  // A virtual environment that sees the system's packages need not hold those itself.
   const seesSystem = /^include-system-site-packages *= *true/im.test(installed.read("pyvenv.cfg") ?? "");
   const normalized = (version: string): string =>
     version

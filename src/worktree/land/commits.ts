@@ -8,7 +8,7 @@ import { commitsNeverHad } from "../../checkout/pushes.ts";
 import { isAncestor, reflogOf } from "../../checkout/refs.ts";
 import { CdshError } from "../../system/errors.ts";
 import { counted, printable, suggestedWord } from "../../system/text.ts";
-import { branchStatusesOf, isOnAnotherRef, unmergedStarts } from "../review/branch-status.ts";
+import { branchStatusesOf, forksWithUnmergedWork, isOnAnotherRef } from "../review/branch-status.ts";
 import { refuseDoubtfulTarget } from "./default-target.ts";
 
 // Which commits a landing brings, and where it puts them.
@@ -66,7 +66,7 @@ export async function routeOf(
   if (!isTargetNamed) await refuseDoubtfulTarget(filterless, branches, checkout, into, branchStatus);
 
   const onto = newBaseOf(branches, branch, branchStatus.tip, into);
-  const lacking = await unmergedStarts(filterless, branchStatus, base, [onto]);
+  const lacking = await forksWithUnmergedWork(filterless, branchStatus, base, [onto]);
   if (lacking.length > 0 && isStartMerged)
     throw new CdshError(
       `${shownBranch} builds on work that ${printable(shortName(upstream ?? ""))} has and ${shownTarget} lacks.\n${pullAdvice(into)}`,

@@ -18,19 +18,22 @@ function hooksFolder(root: string, variables?: Record<string, string>): string {
 /** Where the user's own git looks for hooks, even if a host has switched them off through `GIT_CONFIG_KEY_*`. */
 export function usersHooksFolder(root: string): string {
   const folder = hooksFolder(root);
-  // An empty `core.hooksPath`, which switches hooks off, resolves to `root`.
-  if (folder !== root) return folder;
+  // An empty `core.hooksPath` resolves to `root`. Both values switch hooks off.
+  if (folder !== root && folder !== "/dev/null") return folder;
   const keys = Object.keys(process.env).filter(
     (name) => name.startsWith("GIT_CONFIG_KEY_") && process.env[name]?.toLowerCase() === "core.hookspath",
   );
   return hooksFolder(root, Object.fromEntries(keys.map((name) => [name, "cdsh.unused"])));
 }
 
-/** The hooks of `checkout` that lie in the worktree at `root`, or name it, as `pre-commit install` names its Python. */
-export function hooksLeadingInto(root: string, checkout: string): string[] {
-  const folder = usersHooksFolder(checkout);
+/**
+ * The hooks of the checkout at `root` that lie in `worktree`, or whose text has a path into it. `pre-commit install`,
+ * for one, writes the path of its Python there.
+ */
+export function hooksLeadingInto(worktree: string, root: string): string[] {
+  const folder = usersHooksFolder(root);
   const leadsThere = (path: string): boolean =>
-    isWithin(realPathOrGiven(path), root) || readSmallFile(path)?.includes(`${root}/`) === true;
+    isWithin(realPathOrGiven(path), worktree) || readSmallFile(path)?.includes(`${worktree}/`) === true;
   return namesIn(folder)
     .filter((name) => !name.endsWith(".sample") && isExecutable(`${folder}/${name}`) && leadsThere(`${folder}/${name}`))
     .map(toBytes);

@@ -38,8 +38,8 @@ export async function branchStatusesOf(
 }
 
 /**
- * Returns the ref that has the work of this branch and of those that it is stacked on, or null. A stack is often merged
- * into its bottom's base, and then no branch in it gets the work of those above it.
+ * Returns the ref that has the work of this branch and of those that it is stacked on, or null. In the stack
+ * main ← A ← B, both may be merged straight into main. A then never gets the work of B, although it is B's base.
  */
 async function mergedWithStack(
   filterless: FilterlessGit,
@@ -74,45 +74,63 @@ async function compare(
   const distances = await distancesOf(filterless, comparisons);
   const statuses: (BranchStatus | null)[] = [];
   for (const [at, distance] of distances.entries()) {
-    const base = bases[at] as Base;
-    const { checkout, into } = subjects[at] as ComparedBranch;
-    const lacking = distance ? await unmergedStarts(filterless, distance, base, comparisons[at]?.targets ?? []) : [];
-    const branchStatus = distance && {
-      ...distance,
-      base,
-      targets: comparisons[at]?.targets ?? [],
-      isStartMerged: lacking.length === 0,
-    };
-    if (branchStatus?.own.length === 0 && branchStatus.isStartMerged)
-      branchStatus.mergedInto ??= comparisons[at]?.targets[0] ?? null;
-    // The user may have reset the base, and left these commits to the branch.
-    for (const { tip } of branchStatus?.mergedInto ? lacking : [])
-      if (branchStatus && !(await isOnAnotherRef(filterless, tip, checkout.branch))) branchStatus.mergedInto = null;
-    // On a disk that ignores case, `Main` may be git's name for `main`, and so be the target itself.
-    const isUnlistedBranch = checkout.branch !== null && !branches.local.has(checkout.branch);
-    if (branchStatus && (isUnlistedBranch || (into === undefined && isOwnBase(checkout, base))))
-      branchStatus.mergedInto = null;
-    statuses.push(branchStatus);
+    const [subject, base, { targets }] = [
+      subjects[at] as ComparedBranch,
+      bases[at] as Base,
+      comparisons[at] as Comparison,
+    ];
+    if (!distance) {
+      statuses.push(null);
+      continue;
+    }
+    const missingForks = await forksWithUnmergedWork(filterless, distance, base, targets);
+    const status = { ...distance, base, targets, isStartMerged: missingForks.length === 0 };
+    statuses.push({
+      ...status,
+      mergedInto: await confirmedTarget(filterless, branches, subject, status, missingForks),
+    });
   }
   return statuses;
 }
 
-/** The commits that the branch stands on and whose work the targets lack, each as a branch of its own. */
-export async function unmergedStarts(
+/** The target that the branch is merged into, or null if deleting the branch could lose anything. */
+async function confirmedTarget(
+  filterless: FilterlessGit,
+  branches: Branches,
+  { checkout, into }: ComparedBranch,
+  { base, own, targets, mergedInto, isStartMerged }: BranchStatus,
+  missingForks: Distance[],
+): Promise<string | null> {
+  // On a disk that ignores case, `Main` may be git's name for `main`, and so be the target itself.
+  if (checkout.branch !== null && !branches.local.has(checkout.branch)) return null;
+  if (into === undefined && hasNoBase(checkout, base)) return null;
+  if (own.length === 0 && isStartMerged) return mergedInto ?? targets[0] ?? null;
+  if (mergedInto === null) return null;
+  // The user may have reset the base, so that only this branch still has these commits.
+  for (const { tip } of missingForks) if (!(await isOnAnotherRef(filterless, tip, checkout.branch))) return null;
+  return mergedInto;
+}
+
+/**
+ * Compares each fork point that the targets do not reach as if it were a branch. Returns those whose work the targets
+ * lack too, since it was neither rebased nor squashed into them.
+ */
+export async function forksWithUnmergedWork(
   filterless: FilterlessGit,
   { unmergedForks }: Distance,
-  base: Base,
+  { start, landedAs }: Base,
   targets: string[],
 ): Promise<Distance[]> {
   if (unmergedForks.length === 0) return [];
-  const tips = [base.landedAs ?? "", ...unmergedForks];
-  const [landed, ...strays] = await distancesOf(
+  const tips = landedAs === undefined ? unmergedForks : [...unmergedForks, landedAs];
+  const distances = await distancesOf(
     filterless,
     tips.map((tip) => ({ tip, targets })),
   );
-  return strays.flatMap((stray) =>
-    !stray || stray.mergedInto || (landed?.mergedInto && stray.tip === base.start) ? [] : stray,
-  );
+  const hasStartLanded = landedAs !== undefined && Boolean(distances.pop()?.mergedInto);
+  return distances
+    .filter((fork) => fork !== null)
+    .filter(({ tip, mergedInto }) => mergedInto === null && !(hasStartLanded && tip === start));
 }
 
 /**
@@ -123,7 +141,7 @@ export function baseName({ base, isStartMerged }: BranchStatus): string | null {
   return base.deleted !== null && !isStartMerged ? null : (base.branch ?? (base.upstream && shortName(base.upstream)));
 }
 
-function isOwnBase({ isMain, branch }: ListedCheckout, base: Base): boolean {
+function hasNoBase({ isMain, branch }: ListedCheckout, base: Base): boolean {
   return isMain || (branch !== null && base.branch === null && base.upstream === null);
 }
 

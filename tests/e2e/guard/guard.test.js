@@ -1,6 +1,6 @@
 import { beforeEach, describe, expect, test } from "bun:test";
 import { copyFileSync, existsSync, readdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
-import { backEndFault } from "../../../src/guard/enforce.ts";
+import { whyGuardIsUnavailable } from "../../../src/guard/enforce.ts";
 import { CDSH, expectRefusal, Scratch, until } from "../../support/scratch.js";
 
 const isLinux = process.platform === "linux";
@@ -24,7 +24,7 @@ function expectDenied(command, options) {
   expect(readFileSync(kept, "utf8")).toBe("42");
 }
 
-describe.if(backEndFault() === null)("under a guard", () => {
+describe.if(whyGuardIsUnavailable() === null)("under a guard", () => {
   beforeEach(() => {
     box.ok("cd", "sub");
     box.ok("guard", "set", "--write", "deep");
@@ -189,7 +189,7 @@ describe.if(backEndFault() === null)("under a guard", () => {
   });
 });
 
-describe.if(backEndFault() === null)("a guard on a worktree", () => {
+describe.if(whyGuardIsUnavailable() === null)("a guard on a worktree", () => {
   test.each(["bash", "zsh"].filter((name) => Bun.which(name)))(
     "allows ordinary work in %s, and none in the other checkout",
     (CDSH_SHELL) => {

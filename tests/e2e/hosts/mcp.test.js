@@ -2,7 +2,7 @@ import { beforeEach, expect, test } from "bun:test";
 import { existsSync, readFileSync } from "node:fs";
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
-import { backEndFault } from "../../../src/guard/enforce.ts";
+import { whyGuardIsUnavailable } from "../../../src/guard/enforce.ts";
 import { processStart } from "../../../src/system/processes.ts";
 import { CDSH, onCleanUp, Scratch, until } from "../../support/scratch.js";
 
@@ -78,7 +78,7 @@ test("the call's metadata names the session before the environment does, and wit
   expect((await unnamed.call("execute_shell_command", { command: "pwd" })).stdout).toBe(`${box.other}\n`);
 });
 
-test.if(backEndFault() === null)("extra_env cannot lead a command out of its guard", async () => {
+test.if(whyGuardIsUnavailable() === null)("extra_env cannot lead a command out of its guard", async () => {
   box.ok("guard", "set", "--write", "sub");
   const { call } = await connect();
   const extra_env = { CDSH_HOME: box.other, CDSH_SESSION: "free", TMPDIR: box.other };

@@ -1,7 +1,7 @@
 // Every example in the manual is run as typed.
 import { expect, test } from "bun:test";
 import { readFileSync } from "node:fs";
-import { backEndFault } from "../../../src/guard/enforce.ts";
+import { whyGuardIsUnavailable } from "../../../src/guard/enforce.ts";
 import { shellQuote } from "../../../src/system/text.ts";
 import { Scratch } from "../../support/scratch.js";
 
@@ -63,7 +63,7 @@ async function agreeing(box, script, { cwd, env }) {
 const timeless = (text) => text.replace(/\b\d\d:\d\d\b/g, "TIME").replace(/\b[\da-f]{7}\.\.[\da-f]{7}\b/g, "COMMITS");
 
 for (const page of PAGES) {
-  const testIfAble = test.if(!NEEDS_GUARD.includes(page) || backEndFault() === null);
+  const testIfAble = test.if(!NEEDS_GUARD.includes(page) || whyGuardIsUnavailable() === null);
   const transcript = blocksOf(page, "console").join("");
   if (transcript) {
     testIfAble(`${page} shows what its commands print`, () => {

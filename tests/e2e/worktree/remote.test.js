@@ -114,6 +114,6 @@ test("after a request's forced push, the advised command gives its new commits",
   box.enter("pr:12", NO_SESSION);
   propose("--amend -m second");
   const { tree, said } = box.enter("pr:12", NO_SESSION);
-  const [, advised] = /forced push\. `(.*?)`/.exec(said);
+  const [, advised] = /rewritten them, `(.*?)`/.exec(said);
   expect(box.user(`${advised} -q; git log --format=%s origin/main..`, tree)).toBe("second");
 });

@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { existsSync, readdirSync } from "node:fs";
-import { backEndFault } from "../../../src/guard/enforce.ts";
+import { whyGuardIsUnavailable } from "../../../src/guard/enforce.ts";
 import { ClaudeStandIn } from "../../support/claude.js";
 import { NO_SESSION } from "../../support/repository.js";
 import { expectRefusal } from "../../support/scratch.js";
@@ -30,7 +30,7 @@ class Shop extends Work {
   }
 }
 
-const withGuard = test.skipIf(backEndFault() !== null);
+const withGuard = test.skipIf(whyGuardIsUnavailable() !== null);
 
 test("no teardown runs where no set-up has, and going there by name sets it up", () => {
   const box = new Shop();
