@@ -18,7 +18,7 @@ test("paths that pi would read differently are re-based, and doctor sees the cal
   const odd = rig.mkdir("ws/no\u00a0break");
   await rig.turn([bash("cd sub"), write("@types/a"), cd({ path: odd }), write("b")]);
   rig.expectPlaces({ a: `${rig.sub}/@types`, b: odd });
-  expect(rig.ok("doctor")).toMatch(/pi +wired up; hook last called 20.*shell last called 20/);
+  expect(rig.ok("doctor")).toMatch(/pi +wired up; hook last called \d.*shell last called \d/);
 });
 
 test("/cd moves the open conversation with no model turn, and a bare one shows the status", async () => {

@@ -59,6 +59,8 @@ test.each([
   ["removes", "rm a"],
 ])("a save that first %s the file is one change, although a checkpoint fell within it", (_, firstStep) => {
   box.ok("-c", "echo 1 > a");
+  // The call's end is recorded in the background, and a listing waits for that.
+  box.changes();
   box.user(`${firstStep}; cdsh changes; echo mine > a`);
   box.ok("-c", "echo 2 > b");
   const changes = box.changes("--path", "a");
