@@ -22,7 +22,7 @@ const LOCK_WAIT_MS = 500;
 /** Who asks, and from where. */
 export interface WorktreeCaller {
   directory: string;
-  /** The session that goes along when its worktree does. */
+  /** The session to move out of the worktree when that is removed. */
   session: Session | null;
   byAgent: boolean;
   config: Config;
@@ -34,11 +34,10 @@ export function repositoryCheckouts({
 }: Pick<WorktreeCaller, "directory" | "session">): ListedCheckout[] {
   const repository = findRepository(directory);
   if (repository === null) throw new CdshError(`${printable(directory)} is not in a git checkout.\nGo to one first.`);
-  const known = [repository.isBare ? null : repository, session && findCheckout(session.record.workspace)];
-  return listCheckouts(
-    repository.commonDirectory,
-    known.filter((each) => each !== null),
-  );
+  const callerCheckout = repository.isBare ? null : repository;
+  const workspaceCheckout = session && findCheckout(session.record.workspace);
+  const known = [callerCheckout, workspaceCheckout].filter((each) => each !== null);
+  return listCheckouts(repository.commonDirectory, known);
 }
 
 /** Finds a checkout by its branch or its folder. With no name, finds the one that the caller is in. */
@@ -62,11 +61,12 @@ export function worktreeName({ branch, root }: ListedCheckout): string {
   return suggestedWord(branch ?? root);
 }
 
+/** Whether the folder is there, and is still this checkout. */
 export function folderExists({ root, gitDirectory }: ListedCheckout): boolean {
   return trustedCheckoutAt(root)?.gitDirectory === gitDirectory;
 }
 
-/** Leaves out submodules. */
+/** The uncommitted files with their states. Unlike `uncommittedNames`, it leaves out submodules. */
 export function dirtyFilesIn(checkout: ListedCheckout): Promise<DirtyFile[]> {
   return dirtyFiles(withFilters(checkout), { ignoreSubmodules: "all" });
 }

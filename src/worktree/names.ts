@@ -2,8 +2,8 @@ import { lstatSync, readFileSync, type Stats } from "node:fs";
 import { attempt } from "../system/errors.ts";
 import { printable, toBytes, toText } from "../system/text.ts";
 
-// A name is a path relative to a checkout's root. A folder's ends in a slash, and the root's own is empty. Names need
-// not be UTF-8, so those from git or from the disk are held as bytes, one character each, until they are shown.
+// A name is a path relative to a checkout's root: "src/a.ts" for a file, "src/" for a folder, and "" for the root. Names
+// need not be UTF-8, so those from git or from the disk are held as bytes, one character each, until they are shown.
 
 const MAX_NAMES_SHOWN = 3;
 
@@ -22,7 +22,7 @@ export function contentOf(root: string, name: string): string | null {
   return lstatIn(root, name)?.isFile() ? readFileSync(pathIn(root, name), "latin1") : null;
 }
 
-/** Whether it is a folder, with no link on the way to it. */
+/** Whether `folder` and each folder above it is a real directory, and not a symbolic link. */
 export function isPlainFolder(root: string, folder: string): boolean {
   return [folder, ...foldersAbove(folder)].every((up) => lstatIn(root, up.slice(0, -1))?.isDirectory());
 }

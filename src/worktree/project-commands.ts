@@ -10,7 +10,8 @@ import { endDescendants } from "../system/process-tree.ts";
 import { findRealShell } from "../system/real-shell.ts";
 import { spawn } from "../system/spawn.ts";
 
-// The commands that a repository's own git configuration can name. A clone copies none, so they are the user's.
+// Runs `cdsh.check`, `cdsh.setup` and `cdsh.teardown` from the repository's local git configuration. A clone does not
+// copy that configuration, so the commands are the user's own.
 
 export function projectCommand(commonDirectory: string, name: "check" | "setup" | "teardown"): string | undefined {
   const [command] = settingsOf(commonDirectory, `^cdsh\\.${name}$`, ["--local", "--includes"]).values();
@@ -22,11 +23,11 @@ export interface CommandOptions {
   session?: string;
   signal?: AbortSignal;
   variables?: Record<string, string>;
-  /** By default the worktree's own. */
+  /** The value of `CDSH_PORT`. By default the first of the worktree's ports. */
   port?: number;
 }
 
-/** Holds the worktree of a running set-up or teardown, so that a cdsh which that calls does not wait for a set-up. */
+/** Set to the worktree's root for a set-up or teardown, so that a cdsh which it calls does not wait for the set-up. */
 const SETUP_VARIABLE = "CDSH_SETUP";
 
 export function isInsideSetupCommand(root: string): boolean {

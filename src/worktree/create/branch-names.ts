@@ -19,8 +19,9 @@ export function branchNamed(directory: string, branches: Branches, name: string)
   const isSpecial = name.startsWith("-") || name.includes("\0") || name === "HEAD" || name === "@";
   if (isSpecial || askGit(directory, ["check-ref-format", `refs/heads/${name}`]) === null)
     throw new CdshError(`git does not accept "${printable(name)}" as a branch's name.\nChoose one such as fix-login.`);
-  // A short word such as 1234 can be the start of a commit's id by chance.
-  const isRevision = commitOf(directory, /^[0-9a-f]{1,6}$/i.test(name) ? `refs/tags/${name}` : name) !== null;
+  // A short word such as 1234 can be the start of a commit's id by chance, so it counts only as a tag.
+  const isShortHex = /^[0-9a-f]{1,6}$/i.test(name);
+  const isRevision = commitOf(directory, isShortHex ? `refs/tags/${name}` : name) !== null;
   if (isRevision) refuseOtherCase(branches, name);
   // Another process has made the branch since `branches` was read.
   if (isRevision && commitOf(directory, `refs/heads/${name}`)) return { name, exists: true };

@@ -63,10 +63,9 @@ async function filesToCarry(from: Checkout, { session, undoLimit }: CarryOptions
   const submodules = new Set(
     indexEntries(from.root).flatMap(({ name, isSubmodule }) => (isSubmodule ? `${name}/` : [])),
   );
-  // A name that ends in a slash is another checkout.
-  const names = (await uncommittedFiles(from)).filter(
-    (name) => !name.endsWith("/") && ![`${name}/`, ...foldersAbove(name)].some((folder) => submodules.has(folder)),
-  );
+  const isNestedCheckout = (name: string): boolean => name.endsWith("/");
+  const isInSubmodule = (name: string): boolean => [`${name}/`, ...foldersAbove(name)].some((up) => submodules.has(up));
+  const names = (await uncommittedFiles(from)).filter((name) => !isNestedCheckout(name) && !isInSubmodule(name));
   const pathOf = (name: string): string => `${from.root}/${toText(name)}`;
   const authors = await whoChanged(from.root, names.map(pathOf), undoLimit);
   const sessionsOf = (name: string): string[] => authors.get(pathOf(name)) ?? [];

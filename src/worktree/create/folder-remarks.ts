@@ -70,8 +70,9 @@ function pathRemarks(source: string, root: string, files: string[]): string[] {
   });
 }
 
-/** Empty for what is missing, no plain file, or too large. */
+/** Returns "" if the path is missing, is not a regular file, or is too large. */
 function smallFileText(path: string): string {
   const stats = stat(path);
-  return (stats?.isFile() && stats.size < 1 << 20 && readText(path)) || "";
+  if (!stats?.isFile() || stats.size >= 1 << 20) return "";
+  return readText(path) ?? "";
 }

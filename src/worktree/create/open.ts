@@ -47,72 +47,69 @@ export async function openWorktree(
   requester: Requester,
   config: Config,
 ): Promise<OpenedWorktree> {
-  refuseForRequester(request, requester);
-  const here = repositoryAt(requester.directory);
+  refuseUnpermitted(request, requester);
+  const current = repositoryAt(requester.directory);
   const inSameRepository = (directory: string | undefined): Repository | null => {
     if (directory === undefined) return null;
-    const found = directory === requester.directory ? here : findRepository(directory);
-    return found?.commonDirectory === here.commonDirectory ? found : null;
+    const found = directory === requester.directory ? current : findRepository(directory);
+    return found?.commonDirectory === current.commonDirectory ? found : null;
   };
-  const began = inSameRepository(requester.began) ?? here;
-  const known = [began, here].filter(({ isBare }) => !isBare);
-  const source = mainCheckout(here.commonDirectory) ?? known[0]?.root ?? null;
+  const home = inSameRepository(requester.began) ?? current;
+  const known = [home, current].filter(({ isBare }) => !isBare);
+  const source = mainCheckout(current.commonDirectory) ?? known[0]?.root ?? null;
   const additions = { source, dependencies: config.dependencies };
-  const { branch, start, remarks } = chooseBranch(request, here, began);
-  const shown = printable(branch);
+  const { branch, start, remarks } = chooseBranch(request, current, home);
+  const shownBranch = printable(branch);
   const prepare = async (worktree: Checkout): Promise<string[]> => {
     if (request.trust) trust(worktree, branch);
     return [...(await prepareWorktree(worktree, requester, additions)), ...describeUntrusted(worktree, branch)];
   };
   let pendingLeftBehind: Promise<string[]> | undefined;
-  const reply = async (worktree: Checkout, creationRemarks: string[], added: string[]): Promise<OpenedWorktree> => {
-    const leavesCheckout = !here.isBare && here.root !== worktree.root && !requester.isGuarded;
-    const carried =
-      leavesCheckout && request.carry
-        ? [await carryChanges(here, worktree, { ...config, session: requester.session })]
-        : [];
-    const left = leavesCheckout ? await (pendingLeftBehind ?? describeLeftBehind(here)) : [];
-    return {
-      root: worktree.root,
-      isNew: creationRemarks.length > 0,
-      remarks: [...creationRemarks, ...remarks, ...carried, ...left, ...added],
-    };
+  /** Carries the uncommitted changes if asked to, and adds to `remarks` what was carried and what stays behind. */
+  const finish = async (worktree: Checkout, isNew: boolean, lastRemarks: string[]): Promise<OpenedWorktree> => {
+    const leavesCheckout = !current.isBare && current.root !== worktree.root && !requester.isGuarded;
+    if (leavesCheckout) {
+      if (request.carry) remarks.push(await carryChanges(current, worktree, { ...config, session: requester.session }));
+      remarks.push(...(await (pendingLeftBehind ?? describeLeftBehind(current))));
+    }
+    const firstRemarks = isNew ? [describeStart(shownBranch, start)] : [];
+    return { root: worktree.root, isNew, remarks: [...firstRemarks, ...remarks, ...lastRemarks] };
   };
-  const found = checkoutOfBranch(here, branch, known);
+  const found = checkoutOfBranch(current, branch, known);
   if (found && !isHalfMade(found)) {
     const shouldPrepare = isLinked(found) && !requester.isGuarded;
-    return reply(found, [], shouldPrepare ? await prepare(found) : describeStaleInstalls(found.root, null));
+    return finish(found, false, shouldPrepare ? await prepare(found) : describeStaleInstalls(found.root, null));
   }
   if (requester.isGuarded)
     throw new CdshError("a guarded session cannot make a worktree.\nAsk the user to run `cdsh worktree` for it.");
 
   const pool =
-    requester.heldTo && inSameRepository(requester.heldTo) ? nestedPool(requester.heldTo) : poolOf(here, config);
+    requester.heldTo && inSameRepository(requester.heldTo) ? nestedPool(requester.heldTo) : poolOf(current, config);
   const { mayRunPrograms } = requester;
   let registered: Registration | undefined;
-  let added: string[];
+  let preparationRemarks: string[];
   try {
     const folder = folderName(source, pool, branch);
     // Git gives a new worktree the sparse rules of the checkout that it is run in.
-    registered = await registerWorktree({ repository: began, branch, start, pool, folder, mayRunPrograms });
+    registered = await registerWorktree({ repository: home, branch, start, pool, folder, mayRunPrograms });
     // Not awaited, so that git checks the old checkout while the new one is filled.
-    if (!here.isBare && !request.carry) pendingLeftBehind = describeLeftBehind(here);
-    added = await prepare(registered.worktree);
+    if (!current.isBare && !request.carry) pendingLeftBehind = describeLeftBehind(current);
+    preparationRemarks = await prepare(registered.worktree);
   } catch (error) {
     await pendingLeftBehind;
     if (error instanceof SetupFailure) throw error;
     registered?.discard?.();
-    const isConfined = requester.byAgent && mayRunPrograms && ![pool, here.commonDirectory].every(canWrite);
+    const isConfined = requester.byAgent && mayRunPrograms && ![pool, current.commonDirectory].every(canWrite);
     const wayOut = isConfined ? "\nFrom inside a sandbox or a fence, use the cd tool's `worktree`." : "";
-    throw new CdshError(`the worktree for ${shown} was not made: ${errorMessage(error)}${wayOut}`);
+    throw new CdshError(`the worktree for ${shownBranch} was not made: ${errorMessage(error)}${wayOut}`);
   }
   const { worktree, discard } = registered;
-  if (discard === null) return reply(worktree, [], added);
+  if (discard === null) return finish(worktree, false, preparationRemarks);
   const warnings = source === null ? [] : folderWarnings(source, worktree.root);
-  return reply(worktree, [describeStart(shown, start)], [...added, ...warnings]);
+  return finish(worktree, true, [...preparationRemarks, ...warnings]);
 }
 
-function refuseForRequester({ branch, from, fetch, carry, trust }: WorktreeRequest, requester: Requester): void {
+function refuseUnpermitted({ branch, from, fetch, carry, trust }: WorktreeRequest, requester: Requester): void {
   const needsNetwork = fetch || pullRequestNumber(branch) !== null;
   if (requester.isGuarded && carry) throw new CdshError("a guarded session cannot carry changes.\nLeave `carry` out.");
   if (requester.isGuarded && needsNetwork) throw new CdshError("a guarded session cannot fetch.\nAsk the user to.");
@@ -128,7 +125,7 @@ function refuseForRequester({ branch, from, fetch, carry, trust }: WorktreeReque
 function repositoryAt(directory: string): Repository {
   const repository = findRepository(directory);
   if (repository === null) throw new CdshError(`${printable(directory)} is not in a git checkout.\nGo to one first.`);
-  // Git's own words say best why it refuses a repository, as it does another user's.
+  // Throws with git's own message if git refuses the repository, such as one that belongs to another user.
   git(repository.root, ["rev-parse", "--git-dir"]);
   return repository;
 }

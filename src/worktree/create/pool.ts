@@ -23,11 +23,9 @@ export function poolOf(checkout: Checkout, config: Config): string {
   const base = poolsFolder(config);
   const name = repositoryName(checkout);
   try {
-    const found =
-      ownerOf(`${base}/${name}`) === checkout.commonDirectory
-        ? `${base}/${name}`
-        : poolsOf(config).find(({ owner }) => owner === checkout.commonDirectory)?.pool;
-    if (found) return ensurePrivate(found);
+    if (ownerOf(`${base}/${name}`) === checkout.commonDirectory) return ensurePrivate(`${base}/${name}`);
+    const found = poolsOf(config).find(({ owner }) => owner === checkout.commonDirectory);
+    if (found) return ensurePrivate(found.pool);
     for (let number = 1; ; number++) {
       const pool = `${base}/${name}${number === 1 ? "" : `-${number}`}`;
       if (claim(pool, checkout.commonDirectory)) return ensurePrivate(pool);
@@ -68,7 +66,7 @@ export function nestedPool(root: string): string {
   return pool;
 }
 
-/** The pool, and the worktrees that lie outside it and outside this checkout. None where no pool can be made. */
+/** The pool first, then the worktrees outside both it and this checkout. Empty if no pool can be made. */
 export function worktreeFolders(checkout: Checkout, config: Config): string[] {
   // Without a pool the host must still start. Asking for a worktree gives the reason.
   const pool = attempt(() => poolOf(checkout, config));
@@ -95,10 +93,9 @@ function poolsFolder({ worktreeDir }: Config): string {
 function repositoryName(checkout: Checkout): string {
   const main = isLinked(checkout) ? mainCheckout(checkout.commonDirectory) : checkout.root;
   // A bare repository is often PROJECT.git, or hidden in the project's folder.
-  const named =
-    main ??
-    (basename(checkout.commonDirectory).startsWith(".") ? dirname(checkout.commonDirectory) : checkout.commonDirectory);
-  return basename(named).replace(/(.)\.git$/, "$1") || "root";
+  const { commonDirectory } = checkout;
+  const bareFolder = basename(commonDirectory).startsWith(".") ? dirname(commonDirectory) : commonDirectory;
+  return basename(main ?? bareFolder).replace(/(.)\.git$/, "$1") || "root";
 }
 
 function ownerOf(pool: string): string | null {

@@ -28,8 +28,8 @@ export function choosePullRequestBranch(branches: Branches, root: string, number
   try {
     // The base is fetched, or the commits that the pull request has from it would count as its own.
     const base = record?.refs[0] ?? branchIn(branches.commonDirectory);
-    if (base && (base.startsWith(REMOTES) || branches.local.get(shortName(base))?.upstream))
-      upstream = fetchUpstream(branches, base);
+    const isFetchable = base && (base.startsWith(REMOTES) || branches.local.get(shortName(base))?.upstream);
+    if (isFetchable) upstream = fetchUpstream(branches, base);
   } catch (error) {
     remarks.push(errorMessage(error).split("\n")[0] as string);
   }

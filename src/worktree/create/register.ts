@@ -71,24 +71,24 @@ async function clearAfterKill({ repository: { root, commonDirectory }, branch, p
 }
 
 function register({ repository, branch, start, pool, folder, mayRunPrograms }: NewWorktree): Registration {
-  const { root: here, commonDirectory } = repository;
-  const rights: GitOptions = mayRunPrograms ? { asUser: true } : { variables: withoutConfiguredHooks(here) };
+  const { root: cwd, commonDirectory } = repository;
+  const rights: GitOptions = mayRunPrograms ? { asUser: true } : { variables: withoutConfiguredHooks(cwd) };
   const options = { ...rights, isDetached: true };
   const root = freeFolder(repository, pool, folder);
-  const isNew = start !== null && commitOf(here, HEADS + branch) === null;
-  if (isNew) makeBranch(here, branch, start, options);
+  const isNew = start !== null && commitOf(cwd, HEADS + branch) === null;
+  if (isNew) makeBranch(cwd, branch, start, options);
   const discardBranch = (): void => {
     // Git also refuses to delete one that has been checked out meanwhile.
-    if (isNew && commitOf(here, HEADS + branch) === start.commit) askGit(here, ["branch", "-D", branch], options);
+    if (isNew && commitOf(cwd, HEADS + branch) === start.commit) askGit(cwd, ["branch", "-D", branch], options);
   };
   try {
-    git(here, ["worktree", "add", "--quiet", "--no-checkout", "--lock", "--reason", BEING_MADE, root, branch], options);
+    git(cwd, ["worktree", "add", "--quiet", "--no-checkout", "--lock", "--reason", BEING_MADE, root, branch], options);
   } catch (error) {
     discardBranch();
     throw error;
   }
   const discard = (): void => {
-    askGit(here, ["worktree", "remove", "--force", root], options);
+    askGit(cwd, ["worktree", "remove", "--force", root], options);
     discardBranch();
   };
   const worktree = trustedCheckoutAt(root);
@@ -101,26 +101,26 @@ function register({ repository, branch, start, pool, folder, mayRunPrograms }: N
 
 /** The branch's settings are written first, so that a kill cannot leave a branch without them. */
 function makeBranch(
-  here: string,
+  cwd: string,
   branch: string,
   { commit, record, upstream, settings = {} }: BranchStart,
   options: GitOptions,
 ): void {
-  const dropSettings = (): unknown => askGit(here, ["config", "--remove-section", `branch.${branch}`], options);
+  const dropSettings = (): unknown => askGit(cwd, ["config", "--remove-section", `branch.${branch}`], options);
   dropSettings();
   // A sandbox keeps git's configuration read-only. The base record may then be left out, but not `settings`, without
   // which a pull request's branch is unsafe.
-  if (record) writeRecord(here, branch, record, options);
+  if (record) writeRecord(cwd, branch, record, options);
   try {
     for (const [key, value] of Object.entries(settings))
-      git(here, ["config", `branch.${branch}.${key}`, value], options);
+      git(cwd, ["config", `branch.${branch}.${key}`, value], options);
     // A separate command, which fails if the branch exists, so success proves that this call made it.
-    git(here, ["branch", "--no-track", branch, commit], options);
+    git(cwd, ["branch", "--no-track", branch, commit], options);
   } catch (error) {
     dropSettings();
     throw error;
   }
-  if (upstream) askGit(here, ["branch", `--set-upstream-to=${upstream}`, branch], options);
+  if (upstream) askGit(cwd, ["branch", `--set-upstream-to=${upstream}`, branch], options);
 }
 
 /**
@@ -131,14 +131,16 @@ function recoverLost(repository: Checkout, branch: string, pool: string): Checko
   const lost = lostWorktreeOf(repository, branch);
   if (lost === null) return null;
   const renamed = dirname(lost.root) === pool ? renamedFolder(lost, pool) : null;
-  const repaired =
-    renamed && askGit(repository.root, ["worktree", "repair", renamed]) !== null && trustedCheckoutAt(renamed);
-  if (repaired) return repaired;
+  if (renamed && askGit(repository.root, ["worktree", "repair", renamed]) !== null) {
+    const repaired = trustedCheckoutAt(renamed);
+    if (repaired) return repaired;
+  }
   if (isDeleted(lost) && askGit(repository.root, ["worktree", "remove", lost.root]) !== null) return null;
   const remove = `git worktree remove ${lost.isLocked ? "--force --force " : ""}${suggestedWord(lost.root)}`;
+  const cleanUp = lstatSync(lost.root, { throwIfNoEntry: false }) ? "git worktree prune" : remove;
   throw new CdshError(
     `git has ${printable(branch)} checked out in ${printable(lost.root)}, which is not a worktree of this repository any more.\n` +
-      `Run \`git worktree repair NEW_PLACE\` if it was moved, or \`${lstatSync(lost.root, { throwIfNoEntry: false }) ? "git worktree prune" : remove}\` if it was deleted.`,
+      `Run \`git worktree repair NEW_PLACE\` if it was moved, or \`${cleanUp}\` if it was deleted.`,
   );
 }
 

@@ -10,8 +10,8 @@ import { remotesOf } from "./branch-names.ts";
 
 // The only use of the network, which is through git and only when a command asks.
 
-/** Where GitHub, and forges like it, and GitLab keep a request's commits. */
-const REQUEST_REFS = ["refs/pull/N/head", "refs/merge-requests/N/head"];
+/** The ref of pull request N: on GitHub and forges like it, and on GitLab. */
+const PULL_REQUEST_REFS = ["refs/pull/N/head", "refs/merge-requests/N/head"];
 const FETCH = ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"];
 const FIRST_DEEPENING = 4;
 const LAST_DEEPENING = 1 << 20;
@@ -33,7 +33,7 @@ export function pullRequestNumber(name: string): string | null {
 export function findPullRequest(directory: string, number: string): PullRequest {
   if (!remotesOf(directory).includes("origin"))
     throw new CdshError("this repository has no remote named origin.\nAdd one with `git remote add origin URL`.");
-  const refs = REQUEST_REFS.map((ref) => ref.replace("N", number));
+  const refs = PULL_REQUEST_REFS.map((ref) => ref.replace("N", number));
   const listed = gitOnline(directory, ["ls-remote", "origin", ...refs], "ask origin").split("\n");
   const [commit, ref] = listed.map((line) => line.split("\t")).find(([, name = ""]) => refs.includes(name)) ?? [];
   if (!commit || !ref)
@@ -119,11 +119,12 @@ export function defaultBaseRecord(branches: Branches, followed: string): BaseRec
   return defaultBranch === null || defaultBranch === followed ? null : branches.recordFor(defaultBranch, null);
 }
 
-/** A line for a base that lacks commits which have been fetched. */
+/** Warns if the base `ref` is a local branch that is behind its remote-tracking branch. */
 export function describeStaleBase(branches: Branches, ref: string): string[] {
-  const { upstream = null } = (ref.startsWith(HEADS) && branches.local.get(shortName(ref))) || {};
-  const behind = upstream && Number(askGit(branches.commonDirectory, ["rev-list", "--count", `${ref}..${upstream}`]));
-  if (!upstream || !behind) return [];
+  const upstream = ref.startsWith(HEADS) ? branches.local.get(shortName(ref))?.upstream : null;
+  if (!upstream) return [];
+  const behind = Number(askGit(branches.commonDirectory, ["rev-list", "--count", `${ref}..${upstream}`]));
+  if (!behind) return [];
   const [base, remote] = [ref, upstream].map((each) => printable(shortName(each)));
   return [
     `${base} is ${counted(behind, "commit")} behind ${remote}. \`git rebase ${remote}\` here catches up, and \`--fetch\` starts there`,

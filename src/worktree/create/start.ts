@@ -4,7 +4,7 @@ import type { Repository } from "../../checkout/repository.ts";
 import { CdshError } from "../../system/errors.ts";
 import { printable } from "../../system/text.ts";
 import type { BranchChoice } from "./branch-choice.ts";
-import { branchNamed, findRemoteBranch, refuseOtherCase } from "./branch-names.ts";
+import { type Branch, branchNamed, findRemoteBranch, refuseOtherCase } from "./branch-names.ts";
 import { choosePullRequestBranch } from "./pull-request.ts";
 import {
   defaultBaseRecord,
@@ -30,7 +30,6 @@ export interface WorktreeRequest {
 }
 
 type StartOptions = Pick<WorktreeRequest, "from" | "fetch">;
-type NamedBranch = ReturnType<typeof branchNamed>;
 
 /**
  * `current` is the checkout that the requester is in. A new branch starts from `home`, where the session began, unless
@@ -56,7 +55,7 @@ export function chooseBranch(request: WorktreeRequest, current: Repository, home
   return followingBranch(branches, root, branch, remaining) ?? newBranch(branches, home.root, branch.name, request);
 }
 
-function existingBranch(branches: Branches, branch: NamedBranch, { from, fetch }: StartOptions): BranchChoice {
+function existingBranch(branches: Branches, branch: Branch, { from, fetch }: StartOptions): BranchChoice {
   const base = branches.baseOf(branch.name);
   const fetched = fetch ? fetchUpstream(branches, base.upstream ?? base.branch ?? branch.name) : null;
   const remarks: string[] = [];
@@ -70,7 +69,7 @@ function existingBranch(branches: Branches, branch: NamedBranch, { from, fetch }
 function followingBranch(
   branches: Branches,
   root: string,
-  { name, upstream: namedUpstream }: NamedBranch,
+  { name, upstream: namedUpstream }: Branch,
   { fetch }: StartOptions,
 ): BranchChoice | null {
   const upstream =
@@ -95,9 +94,10 @@ function newBranch(branches: Branches, directory: string, branch: string, { from
   const commit = requireCommit(directory, fetched ?? from ?? "HEAD");
   const base = fromRef ?? fetched;
   const isUntrusted = base?.startsWith(HEADS) && isUntrustedBranch(branches.commonDirectory, shortName(base));
+  const localName = from ?? (base ? shortName(base) : commit.slice(0, 7));
   const start = {
     commit,
-    name: fetched ? `${shortName(fetched)}, just fetched` : (from ?? (base ? shortName(base) : commit.slice(0, 7))),
+    name: fetched ? `${shortName(fetched)}, just fetched` : localName,
     record: base === null ? null : branches.recordFor(base, commit),
     settings: isUntrusted ? { [UNTRUSTED_KEY]: commit } : undefined,
   };

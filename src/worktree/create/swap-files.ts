@@ -22,15 +22,15 @@ import { abridgedNames, folderOf, isFileAt, lstatIn, pathIn } from "../names.ts"
 import { indexEntries } from "../prepare/tracked-files.ts";
 import { openFilterlessGit } from "../scratch-git.ts";
 
-// Moves uncommitted changes by swapping files between two checkouts. `to` has the committed versions, so `from` gets
-// those with no git filter.
+// Moves uncommitted changes by swapping files between two checkouts. `to` already has the committed versions, so
+// `from` gets them back without running a git filter.
 //
 // Both versions are first copied to the git directory of `to`, with a journal. Every later step can be repeated, so
 // the same command finishes a swap that was killed.
 
 const JOURNAL_SIZE_LIMIT = 256 << 20;
 
-/** The journal. */
+/** A swap in progress, as its journal stores it. */
 export interface Swap {
   /** The root of `from` and both checkouts' commits. The journal holds only while these are the same. */
   key: string;

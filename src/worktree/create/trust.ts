@@ -42,7 +42,7 @@ export function isUntrustedBranch(commonDirectory: string, branch: string): bool
   });
 }
 
-/** The nearest base below a branch that is no pull request's. */
+/** Follows the chain of bases from `branch`, and returns the first that is not marked as untrusted. */
 function unmarkedBaseOf(branches: Branches, branch: string, marks: Map<string, string>): string | null {
   const visited = new Set<string>();
   let base: string | null = branch;

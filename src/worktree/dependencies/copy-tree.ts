@@ -23,7 +23,7 @@ const MAX_COPIERS = 8;
 
 /**
  * The commands to try in turn. Each preserves modes and times. The first clones the data where it can; on macOS it
- * fails elsewhere.
+ * fails on a disk that cannot clone.
  */
 const COPY_COMMANDS = isLinux ? ["cp -RPp --reflink=auto"] : ["cp -RPpc", "cp -RPp"];
 
@@ -52,7 +52,7 @@ interface Batch {
 }
 
 /** What cutting into batches leaves to be done afterwards. */
-interface Remainder {
+interface Deferred {
   /** The folders that no `cp` copies whole. */
   splitFolders: Set<string>;
   /** The names of each large file with hard links, by inode. Only the first name is copied. */
@@ -66,15 +66,29 @@ export async function copyTrees(copy: TreeCopy): Promise<boolean> {
   const isResumed = readText(log) !== null;
   const finishedBatches = new Set(readText(log)?.split("\n"));
   appendFileSync(log, "");
-  const remainder: Remainder = { splitFolders: new Set(), hardLinks: new Map() };
+  const deferred: Deferred = { splitFolders: new Set(), hardLinks: new Map() };
   const batches = (function* () {
-    for (const folder of copy.folders) yield* cutIntoBatches(copy, folder, remainder);
+    for (const folder of copy.folders) yield* cutIntoBatches(copy, folder, deferred);
   })();
   let files = 0;
   let startedBatches = 0;
   let firstWorkingCommand = 0;
   let isOutOfTime = false;
-  // A loop that ends early closes the generator, which stops the others after their current batch.
+  const copyWithFallback = async (batch: Batch): Promise<void> => {
+    const removePartialCopy = (): void => {
+      for (const name of batch.names) rmSync(pathIn(staging, batch.folder + name), { recursive: true, force: true });
+    };
+    if (isResumed) removePartialCopy();
+    for (;;) {
+      const commandIndex = firstWorkingCommand;
+      const failure = await copyBatch(COPY_COMMANDS[commandIndex] as string, source, staging, batch);
+      if (failure === null) return;
+      if (commandIndex + 1 === COPY_COMMANDS.length) throw new CdshError(failure);
+      firstWorkingCommand = commandIndex + 1;
+      removePartialCopy();
+    }
+  };
+  // The copiers share one generator. One that ends early closes it, which stops the others after their current batch.
   const copier = async (): Promise<void> => {
     for (const batch of batches) {
       const key = Bun.hash(JSON.stringify(batch)).toString(36);
@@ -82,16 +96,7 @@ export async function copyTrees(copy: TreeCopy): Promise<boolean> {
         isOutOfTime = startedBatches++ > 0 && performance.now() > deadline;
         if (isOutOfTime) return;
         mkdirSync(pathIn(staging, batch.folder), { recursive: true });
-        // A killed run or a failed command may have left part of the batch, which is removed first.
-        for (let isClean = !isResumed; ; isClean = false) {
-          for (const name of isClean ? [] : batch.names)
-            rmSync(pathIn(staging, batch.folder + name), { recursive: true, force: true });
-          const commandIndex = firstWorkingCommand;
-          const failure = await copyBatch(COPY_COMMANDS[commandIndex] as string, source, staging, batch);
-          if (failure === null) break;
-          if (commandIndex + 1 === COPY_COMMANDS.length) throw new CdshError(failure);
-          firstWorkingCommand = commandIndex + 1;
-        }
+        await copyWithFallback(batch);
         appendFileSync(log, `${key}\n`);
       }
       files += batch.files;
@@ -102,28 +107,33 @@ export async function copyTrees(copy: TreeCopy): Promise<boolean> {
   const failure = (await Promise.allSettled(copiers)).find((result) => result.status === "rejected");
   if (failure) throw failure.reason;
   if (isOutOfTime) return false;
-  for (const [first = "", ...others] of remainder.hardLinks.values()) {
+  finishDeferred(copy, deferred);
+  return true;
+}
+
+/** Makes the hard links, and gives the split folders their modes and times. */
+function finishDeferred({ source, staging }: TreeCopy, deferred: Deferred): void {
+  for (const [first = "", ...others] of deferred.hardLinks.values()) {
     for (const name of others) {
       mkdirSync(pathIn(staging, folderOf(name)), { recursive: true });
       rmSync(pathIn(staging, name), { force: true });
       linkOrCopy(pathIn(staging, first), pathIn(staging, name));
     }
   }
-  for (const folder of remainder.splitFolders) {
+  for (const folder of deferred.splitFolders) {
     const entry = lstatIn(source, folder);
     if (entry === null) continue;
     mkdirSync(pathIn(staging, folder), { recursive: true });
     chmodSync(pathIn(staging, folder), entry.mode | 0o700);
     utimesSync(pathIn(staging, folder), entry.atime, entry.mtime);
   }
-  return true;
 }
 
 /** Yields the batches of a large folder, and returns null. A small one is returned whole, for its parent's batch. */
 function* cutIntoBatches(
   copy: TreeCopy,
   folder: string,
-  remainder: Remainder,
+  deferred: Deferred,
 ): Generator<Batch, Pick<Batch, "files" | "cost"> | null> {
   const emptyBatch = (): Batch => ({ folder, names: [], files: 0, cost: 0 });
   let batch = emptyBatch();
@@ -134,8 +144,8 @@ function* cutIntoBatches(
     let part: Pick<Batch, "files" | "cost"> | null = null;
     if (!entry.isDirectory()) {
       copy.visit(name, entry.isSymbolicLink());
-      part = costOfFile(copy, name, remainder);
-    } else if (!copy.leftOut?.test(name)) part = yield* cutIntoBatches(copy, `${name}/`, remainder);
+      part = costOfFile(copy, name, deferred);
+    } else if (!copy.leftOut?.test(name)) part = yield* cutIntoBatches(copy, `${name}/`, deferred);
     if (part === null) {
       isSplit = true;
       continue;
@@ -151,17 +161,13 @@ function* cutIntoBatches(
     isSplit = true;
   }
   if (!isSplit) return { files: batch.files, cost: batch.cost + 1 };
-  remainder.splitFolders.add(folder);
+  deferred.splitFolders.add(folder);
   if (batch.names.length > 0) yield batch;
   return null;
 }
 
 /** Returns null for a large file that is already being copied under another name. */
-function costOfFile(
-  { source }: TreeCopy,
-  name: string,
-  { hardLinks }: Remainder,
-): Pick<Batch, "files" | "cost"> | null {
+function costOfFile({ source }: TreeCopy, name: string, { hardLinks }: Deferred): Pick<Batch, "files" | "cost"> | null {
   const { size = 0, nlink = 1, ino = 0 } = lstatIn(source, name) ?? {};
   if (nlink > 1 && size >= MIN_HARD_LINKED_SIZE) {
     const earlier = hardLinks.get(ino) ?? [];

@@ -51,15 +51,16 @@ export async function copyDependencies(
     const shown = abridgedNames(install.folders.slice(0, 1).map((folder) => folder.slice(0, -1)));
     try {
       const obstacle = obstacleTo(install, copy);
-      const installRemarks = obstacle
-        ? [`${shown} was not copied: ${obstacle}. ${installAdvice(install)}`]
-        : await copyInstall(install, copy, shown);
-      remarks.push(
-        ...(installRemarks ?? [
-          `${shown} is still being copied, and is absent until a later command has finished that`,
-        ]),
-      );
-      if (installRemarks === null) return { isFinished: false, hasCopied, remarks };
+      if (obstacle) {
+        remarks.push(`${shown} was not copied: ${obstacle}. ${installAdvice(install)}`);
+        continue;
+      }
+      const installRemarks = await copyInstall(install, copy, shown);
+      if (installRemarks === null) {
+        remarks.push(`${shown} is still being copied, and is absent until a later command has finished that`);
+        return { isFinished: false, hasCopied, remarks };
+      }
+      remarks.push(...installRemarks);
     } catch (error) {
       remarks.push(`${shown} was not copied: ${printable(errorMessage(error))}. ${installAdvice(install)}`);
     }
@@ -84,13 +85,13 @@ function obstacleTo({ folders }: Install, { source, root }: DependencyCopy): str
   return ignoredIn(root, source, folders).length < folders.length ? "this branch does not ignore it" : null;
 }
 
-/** Copies it whole or not at all. Returns the messages to show, or null when the time ran out. */
+/** Copies an install whole or not at all. Returns the messages to show, or null when the time ran out. */
 async function copyInstall(install: Install, copy: DependencyCopy, shown: string): Promise<string[] | null> {
   const { folders, lock } = install;
   const [top = ""] = folders;
   const { source, root, deadline, progress } = copy;
   copy.begin();
-  // A part that was copied before an install in the source is of no use after it.
+  // The staging folder is named by the fingerprint, so a partial copy is not resumed after a new install in `source`.
   const fingerprint = fingerprintOf(source, folders, lock);
   const staging = `${ensureWorkFolder(root)}/${fingerprint}`;
   const mayNeedRepointing: string[] = [];
@@ -111,7 +112,7 @@ async function copyInstall(install: Install, copy: DependencyCopy, shown: string
     },
     progress: (files) => progress.show(`copying ${shown}`, files),
   };
-  let isWhole = true;
+  let isOutOfTime = false;
   try {
     progress.show(`copying ${shown}`);
     const injected = injectedPackages(source, top);
@@ -120,8 +121,8 @@ async function copyInstall(install: Install, copy: DependencyCopy, shown: string
     if (isLinkable) {
       discard();
       await linkFromStore({ ...trees, leftOut: SCRATCH_AND_CACHES }, [...injected.values()].flat(), copy.tracked);
-    } else isWhole = await copyTrees(trees);
-    if (!isWhole) return null;
+    } else isOutOfTime = !(await copyTrees(trees));
+    if (isOutOfTime) return null;
     if (fingerprintOf(source, folders, lock) !== fingerprint) throw new Error(`it changed in ${source} meanwhile`);
     repoint(source, staging, root, mayNeedRepointing);
     renewPnpmCheck(top, staging, copy);
@@ -136,7 +137,7 @@ async function copyInstall(install: Install, copy: DependencyCopy, shown: string
       renameSync(pathIn(staging, folder), pathIn(root, folder));
     return remarks;
   } finally {
-    if (isWhole) discard();
+    if (!isOutOfTime) discard();
   }
 }
 
@@ -166,12 +167,12 @@ function renewPnpmCheck(top: string, staging: string, { source, root, tracked }:
   const state = parseObject(toText(contentOf(staging, name) ?? ""));
   const checkedAt = state?.lastValidatedTimestamp;
   if (typeof checkedAt !== "number") return;
-  const wasSeen = (input: string): boolean =>
+  const isAsChecked = (input: string): boolean =>
     Number(lstatIn(source, input)?.mtimeMs) <= checkedAt && contentOf(source, input) === contentOf(root, input);
   const inputs = tracked.filter(
     (each) => each.startsWith(folderOf(top)) && PNPM_INPUTS.test(each) && lstatIn(root, each),
   );
-  if (inputs.every(wasSeen))
+  if (inputs.every(isAsChecked))
     writeFileSync(pathIn(staging, name), JSON.stringify({ ...state, lastValidatedTimestamp: Date.now() + 1 }));
 }
 

@@ -31,11 +31,8 @@ export function injectedPackages(root: string, install: string): InjectedPackage
   for (const [path, copyPaths] of listed) {
     const folder = folderInCheckout(path);
     const copies = [copyPaths].flat().flatMap((each) => folderInCheckout(each) ?? []);
-    if (folder !== null)
-      injected.set(
-        folder,
-        copies.filter((copy) => IN_DEPENDENCIES.test(copy)),
-      );
+    const installedCopies = copies.filter((copy) => IN_DEPENDENCIES.test(copy));
+    if (folder !== null) injected.set(folder, installedCopies);
   }
   return injected;
 }
@@ -66,14 +63,14 @@ export function injectAgain({ root, installRoot, added }: Injection, injected: I
     const addedHere = added.filter((name) => name.startsWith(folder)).map((name) => name.slice(folder.length));
     for (const copy of copies.filter((each) => isPlainFolder(installRoot, each))) {
       const present = packageFiles(installRoot, copy);
-      for (const name of new Set([...present, ...packedWith(present, addedHere)]))
+      for (const name of new Set([...present, ...likelyPacked(present, addedHere)]))
         relink({ root, name: folder + name }, { root: installRoot, name: copy + name });
     }
   }
 }
 
 /** Only pnpm knows which files it packs. A new file is taken to be packed if its neighbours are. */
-function packedWith(packed: string[], added: string[]): string[] {
+function likelyPacked(packed: string[], added: string[]): string[] {
   const folders = new Set(foldersOf(packed));
   const isInPackedFolder = (name: string): boolean => foldersAbove(name).some((up) => up !== "" && folders.has(up));
   return added.filter((name) => folderOf(name) === "" || isInPackedFolder(name));

@@ -75,12 +75,9 @@ export function installsOf(source: string, root: string, tracked: string[]): Ins
     const installs = new Map<string, Install>();
     for (const parent of parents) {
       const folder = `${parent}${name}/`;
-      if (
-        vendored.has(folder) ||
-        !lstatIn(source, requiredFile ? folder + requiredFile : parent + name) ||
-        !lstatIn(root, parent)
-      )
-        continue;
+      if (vendored.has(folder)) continue;
+      const isInstalled = lstatIn(source, requiredFile ? folder + requiredFile : parent + name) !== null;
+      if (!isInstalled || !lstatIn(root, parent)) continue;
       const nearest = (files: InstallKind["locks"], folders: string[]): string | undefined =>
         folders.flatMap((up) => Object.keys(files).map((file) => up + file)).find((file) => lstatIn(root, file));
       const lock = nearest(locks, foldersAbove(folder)) ?? nearest(manifests, [parent]) ?? null;
@@ -105,20 +102,14 @@ export function staleInstalls(
     if (lock === null || command === null) return [];
     const shown = abridgedNames([folder.slice(0, -1)]);
     const mismatch = mismatchOf(root, folder, lock);
-    if (mismatch === "unknown" && hasChanged(lock))
-      return {
-        lock,
-        command,
-        isCertain: false,
-        problem: `${shown} was installed for another ${abridgedNames([lock])}`,
-      };
-    if (mismatch === "unknown" || mismatch.length === 0) return [];
-    return {
-      lock,
-      command,
-      isCertain: true,
-      problem: `${shown} does not match ${abridgedNames([lock])} (${abridgedNames(mismatch)})`,
-    };
+    if (mismatch === "unknown") {
+      if (!hasChanged(lock)) return [];
+      const problem = `${shown} was installed for another ${abridgedNames([lock])}`;
+      return { lock, command, isCertain: false, problem };
+    }
+    if (mismatch.length === 0) return [];
+    const problem = `${shown} does not match ${abridgedNames([lock])} (${abridgedNames(mismatch)})`;
+    return { lock, command, isCertain: true, problem };
   });
 }
 

@@ -64,7 +64,9 @@ export async function linkTrees(copy: TreeCopy, isPrivate: (name: string, file: 
   await Promise.all(pending);
   // A file whose links all lie in the install, as esbuild's do, is not the store's, so it is copied after all.
   for (const { file, names } of linked.values()) {
-    for (const name of names.length >= file.nlink ? names : []) {
+    const hasLinkElsewhere = names.length < file.nlink;
+    if (hasLinkElsewhere) continue;
+    for (const name of names) {
       rmSync(pathOf(staging, name));
       copyNamed(name, file);
     }
@@ -96,7 +98,7 @@ function* entriesIn(
   }
 }
 
-/** A string is passed on faster than a buffer, but only ASCII is the same in both. */
+/** `node:fs` takes a string faster than a buffer, but only an ASCII path has the same bytes in both forms. */
 function pathOf(root: string, name: string): Buffer | string {
   const path = `${root}/${name}`;
   return /[\x80-\xff]/.test(path) ? Buffer.from(path, "latin1") : path;

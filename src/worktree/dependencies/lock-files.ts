@@ -24,12 +24,9 @@ const COMPARISONS: Record<string, (lock: string, installed: Installed) => Mismat
 export function mismatchOf(root: string, folder: string, lock: string): Mismatch {
   const read = (name: string): string | null => {
     const content = contentOf(root, name);
-    return (
-      content &&
-      toText(content)
-        .replace(/^\ufeff/, "")
-        .replaceAll("\r\n", "\n")
-    );
+    if (!content) return content;
+    const withoutBom = toText(content).replace(/^\ufeff/, "");
+    return withoutBom.replaceAll("\r\n", "\n");
   };
   const lockFolder = folderOf(lock);
   const installed: Installed = {

@@ -46,24 +46,22 @@ export function compareNpm(lock: string, { read }: Installed): Mismatch {
   );
   if (!wanted || !present) return "unknown";
   const hasDev = Object.values(present).some(({ dev }) => dev);
-  const differs = ([path, entry]: [string, NpmEntry]): boolean => {
+  const differs = (path: string, entry: NpmEntry): boolean => {
     const found = present[path];
-    if (!found) return !(entry.optional || entry.devOptional || entry.peer) && (hasDev || !entry.dev);
-    return found.version !== entry.version || (!!found.integrity && !!entry.integrity && isOtherHash(found, entry));
+    if (found) return found.version !== entry.version || isOtherHash(found, entry);
+    const isOptional = entry.optional || entry.devOptional || entry.peer;
+    return !isOptional && (hasDev || !entry.dev);
   };
+  const differing = Object.entries(wanted).flatMap(([path, entry]) => (differs(path, entry) ? [path] : []));
   const removed = Object.keys(present).filter((path) => !(path in wanted));
-  return [
-    ...Object.entries(wanted)
-      .filter(differs)
-      .map(([path]) => path),
-    ...removed,
-  ]
+  return [...differing, ...removed]
     .filter((path) => path.includes("node_modules/"))
     .map((path) => path.replace(/.*node_modules\//, ""));
 }
 
 /** Whether the integrity hashes differ. Those of two algorithms cannot be compared, and count as the same. */
-function isOtherHash({ integrity: one = "" }: NpmEntry, { integrity: other = "" }: NpmEntry): boolean {
+function isOtherHash({ integrity: one }: NpmEntry, { integrity: other }: NpmEntry): boolean {
+  if (!one || !other) return false;
   return one.split("-")[0] === other.split("-")[0] && !one.includes(other) && !other.includes(one);
 }
 
@@ -73,10 +71,9 @@ export function comparePnpm(lock: string, { read }: Installed): Mismatch {
   if (copy === null) return "unknown";
   if (copy === lock) return [];
   // The file may hold several YAML documents, and the project's own is the last.
-  const [wanted, present] = [lock, copy].map((text) => [Bun.YAML.parse(text)].flat().at(-1) as PnpmLock) as [
-    PnpmLock,
-    PnpmLock,
-  ];
+  const lastDocument = (text: string): PnpmLock => [Bun.YAML.parse(text)].flat().at(-1) as PnpmLock;
+  const wanted = lastDocument(lock);
+  const present = lastDocument(copy);
   const hasDev = Object.values(present.importers ?? {}).some((importer) => importer.devDependencies);
   const direct = Object.entries(wanted.importers ?? {}).flatMap(([folder, importer]) =>
     ["dependencies", ...(hasDev ? ["devDependencies"] : [])].flatMap((kind) =>
@@ -130,7 +127,7 @@ function compareYarnClassic(lock: string, { read }: Installed): Mismatch {
   );
 }
 
-/** Bun keeps no record, so the packages themselves are asked. */
+/** Bun keeps no record of an install, so each installed package's `package.json` is read. */
 export function compareBun(lock: string, installed: Installed): Mismatch {
   const { workspaces, packages } = Bun.JSONC.parse(lock) as BunLock;
   const versionOf = (key: string): string | undefined => /.@(\d[^@]*)$/.exec(packages[key]?.[0] ?? "")?.[1];

@@ -43,7 +43,7 @@ export function comparePipenv(lock: string, installed: Installed): Mismatch {
   const { default: main = {}, develop = {} } = JSON.parse(lock) as Record<string, Section | undefined>;
   const pins = Object.entries({ ...develop, ...main }).map(([name, { version }]) => ({
     name,
-    version: version?.slice(2),
+    version: version?.slice("==".length),
   }));
   return comparePins(
     pins,

@@ -36,7 +36,7 @@ const NEEDS_QUOTING = /[\0- '"$`\\]/g;
 
 /**
  * How a file may spell a path: in a `file:` URL, in the single quotes of sh, fish, Python or PowerShell, or plainly.
- * The last wins a tie.
+ * Where two give the same text, the later one is used.
  */
 const SPELLINGS: ((path: string) => string)[] = [
   (path) => encodeURI(toText(path)).replaceAll("'", "%27"),
@@ -83,12 +83,11 @@ export function replacer(roots: string[], root: string): (text: string) => strin
   const pattern = pathPattern(roots);
   return (text) =>
     text.replace(pattern, (found) => {
-      const added = spellings
-        .get(found)
-        ?.match(NEEDS_QUOTING)
-        ?.find((character) => !found.includes(character));
+      const replacement = spellings.get(found) ?? found;
+      // The file's quoting is known to suit only the special characters that the old path had.
+      const added = replacement.match(NEEDS_QUOTING)?.find((character) => !found.includes(character));
       if (added) throw new CdshError(`its scripts cannot hold a path with ${printable(JSON.stringify(added))} in it`);
-      return spellings.get(found) ?? found;
+      return replacement;
     });
 }
 
@@ -126,7 +125,8 @@ function formerRoots(source: string, names: string[]): string[] {
       const word = /VIRTUAL_ENV=(['"]?\/.*)/.exec(readFileSync(pathIn(source, name), "latin1"))?.[1];
       const venv = word?.replace(/'([^']*)'|"([^"]*)"|\\(.)/g, "$1$2$3");
       const tail = `/${name.slice(0, -"/bin/activate".length)}`;
-      return (venv?.endsWith(tail) && venv.slice(0, -tail.length)) || [];
+      if (!venv?.endsWith(tail) || venv === tail) return [];
+      return venv.slice(0, -tail.length);
     });
 }
 

@@ -52,8 +52,9 @@ export function linkedPackages(source: string, links: string[]): string[] {
   const top = toBytes(source);
   return links.flatMap((link) => {
     const target = resolve(dirname(`${top}/${link}`), readlinkSync(pathIn(source, link), "latin1"));
-    const folder = target !== top && isWithin(target, top) ? `${pathBelow(target, top)}/` : "";
-    return folder !== "" && !IN_DEPENDENCIES.test(folder) && lstatIn(source, `${folder}package.json`) ? folder : [];
+    if (target === top || !isWithin(target, top)) return [];
+    const folder = `${pathBelow(target, top)}/`;
+    return !IN_DEPENDENCIES.test(folder) && lstatIn(source, `${folder}package.json`) ? folder : [];
   });
 }
 
@@ -80,8 +81,8 @@ export function copyPythonOutput(packages: PackageCopy, project: string): Promis
 }
 
 /**
- * Copies each build whose inputs are the same in both checkouts, and names the others. One that is older than an input
- * is copied and named, since a file's time also changes when its content does not.
+ * Copies each build whose inputs are the same in both checkouts, and warns of the others. A build that is older than an
+ * input is still copied, with a warning, since a file's time can change when its content does not.
  */
 async function copyBuilds(packages: PackageCopy, builds: Build[]): Promise<string[]> {
   const { source, root, tracked } = packages;

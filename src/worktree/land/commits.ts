@@ -66,13 +66,13 @@ export async function routeOf(
   if (!isTargetNamed) await refuseDoubtfulTarget(filterless, branches, checkout, into, branchStatus);
 
   const onto = newBaseOf(branches, branch, branchStatus.tip, into);
-  const lacking = await forksWithUnmergedWork(filterless, branchStatus, base, [onto]);
-  if (lacking.length > 0 && isStartMerged)
+  const unmergedStarts = await forksWithUnmergedWork(filterless, branchStatus, base, [onto]);
+  if (unmergedStarts.length > 0 && isStartMerged)
     throw new CdshError(
       `${shownBranch} builds on work that ${printable(shortName(upstream ?? ""))} has and ${shownTarget} lacks.\n${pullAdvice(into)}`,
     );
   if (base.deleted === null)
-    for (const start of lacking) await refuseOnlyCopy(filterless, branches, checkout, into, start);
+    for (const start of unmergedStarts) await refuseOnlyCopy(filterless, branches, checkout, into, start);
   const work = await withoutMergedStart(filterless, branchStatus, onto);
   return {
     into,
@@ -84,7 +84,7 @@ export async function routeOf(
     unpulled: countUnpulled(branches, branch, [upstream, base.upstream]),
     skipped: own.length - work.own.length,
     needsRebase: forks.length > 1 || forks[0] !== onto,
-    leftOut: new Set(lacking.flatMap((each) => each.own.map(({ id }) => id))).size,
+    leftOut: new Set(unmergedStarts.flatMap((each) => each.own.map(({ id }) => id))).size,
   };
 }
 
@@ -98,9 +98,9 @@ function unrelatedError({ commonDirectory }: Branches, branch: string, into: str
 /** The commit to rebase on: the target's, or a later one of the target's upstream that the branch holds. */
 function newBaseOf({ commonDirectory, local }: Branches, branch: string, tip: string, into: string): string {
   const { tip: from, upstream } = local.get(into) as LocalBranch;
-  const held = upstream && askGit(commonDirectory, ["merge-base", tip, upstream]);
-  if (!held || isAncestor(commonDirectory, held, from)) return from;
-  if (isAncestor(commonDirectory, from, held)) return held;
+  const sharedWithUpstream = upstream && askGit(commonDirectory, ["merge-base", tip, upstream]);
+  if (!sharedWithUpstream || isAncestor(commonDirectory, sharedWithUpstream, from)) return from;
+  if (isAncestor(commonDirectory, from, sharedWithUpstream)) return sharedWithUpstream;
   throw new CdshError(
     `${printable(branch)} holds commits of ${printable(shortName(upstream))}, and ${printable(into)} has diverged from those.\n${pullAdvice(into)}`,
   );
@@ -110,7 +110,7 @@ function pullAdvice(into: string): string {
   return `Run \`git pull\` on ${suggestedWord(into)}, and land again.`;
 }
 
-/** How many commits others have pushed to the branch. One that tracks its base's or its target's upstream has none. */
+/** How many commits others have pushed to the branch. Zero if it tracks the upstream of its base or of its target. */
 function countUnpulled(
   { commonDirectory, local }: Branches,
   branch: string,
@@ -166,8 +166,7 @@ async function withoutMergedStart(filterless: FilterlessGit, distance: Distance,
     firstParentChain.slice(-MAX_SKIPPED_COMMITS).map((id) => ({ ...comparison, tip: id })),
   );
   const merged = starts.find((each) => each?.mergedInto);
-  const [rest] = merged
-    ? await distancesOf(filterless, [{ ...comparison, tip, excluded: [...forks, merged.tip] }])
-    : [];
+  if (!merged) return distance;
+  const [rest] = await distancesOf(filterless, [{ ...comparison, tip, excluded: [...forks, merged.tip] }]);
   return rest ? { ...rest, unmergedForks: distance.unmergedForks } : distance;
 }

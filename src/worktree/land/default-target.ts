@@ -12,7 +12,7 @@ import { MainLines } from "../review/main-lines.ts";
 
 // The target of a landing that has no `--into`, and the cases in which that one may not be what the user means.
 
-/** The branch to land on, when the request names none. */
+/** The branch to land on, when there is no `--into`. */
 export function defaultTarget(branches: Branches, branch: string): string {
   const base = branches.baseOf(branch);
   if (base.branch !== null) return base.branch;
@@ -42,11 +42,8 @@ export async function refuseDoubtfulTarget(
 function refuseSharedCommits(branches: Branches, branch: string, into: string, { own }: BranchStatus): void {
   const ids = new Set(own.map(({ id }) => id));
   const oldest = own.filter(({ parents }) => !parents.some((parent) => ids.has(parent)));
-  const others = otherBranchesWith(
-    branches,
-    branch,
-    oldest.map(({ id }) => id),
-  );
+  const oldestIds = oldest.map(({ id }) => id);
+  const others = otherBranchesWith(branches, branch, oldestIds);
   if (others.length === 0) return;
   throw new CdshError(
     `${printable(branch)} has no recorded base. Landing it on ${printable(into)} would bring ${counted(own.length, "commit")}, ` +
@@ -59,11 +56,11 @@ function otherBranchesWith({ commonDirectory, records }: Branches, branch: strin
   const search = ["--format=%(refname) %(objectname) %(symref)", ...commits.map((id) => `--contains=${id}`)];
   const lines = git(commonDirectory, ["for-each-ref", ...search, HEADS, REMOTES]).split("\n");
   // A pull request's branch has another name on the remote, so it is recognised by its commit.
-  const requestTips = isRequestBranch(branch) ? reflogOf(commonDirectory, HEADS + branch) : [];
+  const pullRequestTips = isRequestBranch(branch) ? reflogOf(commonDirectory, HEADS + branch) : [];
   return lines.filter(Boolean).flatMap((line) => {
     const [ref = "", tip = "", symbolicTarget] = line.split(" ");
     const name = ref.replace(/^refs\/(heads|remotes\/[^/]+)\//, "");
-    const isCopy = name === branch || requestTips.includes(tip);
+    const isCopy = name === branch || pullRequestTips.includes(tip);
     const isStacked = records.get(name)?.refs.includes(HEADS + branch);
     return symbolicTarget || isCopy || isStacked ? [] : shortName(ref);
   });
@@ -98,12 +95,12 @@ async function refuseMergedTarget(
 ): Promise<void> {
   const record = branches.records.get(into);
   if (!record?.start || record.start === branches.local.get(into)?.tip) return;
-  const [lower] = await branchStatusesOf(filterless, branches, [
+  const [targetStatus] = await branchStatusesOf(filterless, branches, [
     { checkout: { ...checkout, isMain: false, branch: into } },
   ]);
-  if (!lower?.mergedInto) return;
+  if (!targetStatus?.mergedInto) return;
   throw new CdshError(
-    `its base, ${printable(into)}, is merged in ${printable(shortName(lower.mergedInto))} already.\n` +
+    `its base, ${printable(into)}, is merged in ${printable(shortName(targetStatus.mergedInto))} already.\n` +
       `Remove that with \`cdsh worktree remove ${suggestedWord(into)}\`, so that this branch follows, or name the target with --into.`,
   );
 }

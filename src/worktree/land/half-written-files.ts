@@ -50,7 +50,8 @@ export function restoreHalfWrittenFiles(root: string, trees: string[], spared: s
   const staleInIndex = names.filter((name) => {
     const [entry] = entries.get(name) ?? [];
     const { mode, object } = headVersion(name);
-    return entry ? isConflicted(name) || entry.object !== object || entry.mode !== mode : mode !== ABSENT_MODE;
+    if (!entry) return mode !== ABSENT_MODE;
+    return isConflicted(name) || entry.object !== object || entry.mode !== mode;
   });
   const run = (args: string[], lines: string[]): void => {
     if (lines.length > 0) git(root, args, { ...AS_USER, input: joinNul(lines), isDetached: true });

@@ -106,13 +106,13 @@ export async function repairAfterLanding(
 export async function leaveRebase(checkout: ListedCheckout): Promise<void> {
   const { root, branch } = checkout;
   if (branch === null || !isLandingsRebase(checkout) || trustedCheckoutAt(root) === null) return;
-  const open = `${printable(root)} was changed during the landing, so its rebase stays open`;
-  if (hasNewCommits(checkout)) throw new CdshError(`${open}.\n${continueAdvice(checkout)}`);
+  const cause = `${printable(root)} was changed during the landing, so its rebase stays open`;
+  if (hasNewCommits(checkout)) throw new CdshError(`${cause}.\n${continueAdvice(checkout)}`);
   const rebased = pausedAt(checkout) ?? commitOf(root, "HEAD") ?? "HEAD";
   followSubmodules(root, rebased, HEADS + branch, null);
   await leavePause(checkout, branch).catch((error) => {
     if (isDiskFull(root)) throw halfWrittenError(checkout, error);
-    throw new CdshError(`${open} (${errorMessage(error)}).\n${continueAdvice(checkout)}`);
+    throw new CdshError(`${cause} (${errorMessage(error)}).\n${continueAdvice(checkout)}`);
   });
   refreshInjectedPackages(root, rebased, "HEAD");
 }
@@ -139,8 +139,10 @@ function halfWrittenError({ root }: ListedCheckout, error: unknown): CdshError {
 /** The commit and the tree that git was writing, if the rebase was stopped while it applied a commit. */
 async function pickedTree(checkout: ListedCheckout): Promise<string[]> {
   const pick = pickInProgress(checkout);
-  const [head, parent] = ["HEAD", `${pick}^`].map((name) => pick && commitOf(checkout.root, name));
-  if (!pick || !head || !parent) return [];
+  if (!pick) return [];
+  const head = commitOf(checkout.root, "HEAD");
+  const parent = commitOf(checkout.root, `${pick}^`);
+  if (!head || !parent) return [];
   const tree = await unlessRefused(mergedTree(checkout.root, parent, head, pick));
   return tree === null ? [pick] : [pick, tree];
 }

@@ -28,7 +28,7 @@ import {
   type Landing,
   type LandingTerms,
   type LandRequest,
-  occupiedNames,
+  locallyChangedNames,
   planLanding,
   refuseOverlap,
   targetCheckout,
@@ -62,8 +62,11 @@ export async function land(
       await recoverLanding(checkoutNamed(caller, terms.branch), caller);
       for (let attempt = 1; ; attempt++) {
         const landing = await planLanding(terms, request, caller);
-        if (landing.mergedInto !== null) progress.say(describeMerged(landing));
-        if (landing.mergedInto !== null || (await tryToLand(landing, request, caller, progress))) return landing;
+        if (landing.mergedInto !== null) {
+          progress.say(describeMerged(landing));
+          return landing;
+        }
+        if (await tryToLand(landing, request, caller, progress)) return landing;
         if (attempt === MAX_ATTEMPTS)
           throw new CdshError(`${printable(landing.into)} keeps moving.\nLand again when it is quiet.`);
         progress.say(`${printable(landing.into)} has moved meanwhile, so the landing starts again`);
@@ -131,7 +134,7 @@ async function tryToLand(
   let target = landing.target;
   let mayBeHalfWritten = false;
   let hasLanded = false;
-  let endChange: (() => Promise<unknown>) | null = null;
+  let endRecording: (() => Promise<unknown>) | null = null;
   try {
     debug?.("land", `${branch} at ${work.tip}, ${work.own.length} own commits, onto ${onto}; ${into} is at ${from}`);
     writeJournal(checkout, journal);
@@ -148,17 +151,17 @@ async function tryToLand(
     target = targetCheckout(into, checkout, caller);
     shareSubmoduleCommits(checkout, target);
     updateChildRecords(new Branches(commonDirectory), branch, result);
-    const spared = target ? await occupiedNames(target, from, result) : [];
+    const spared = target ? await locallyChangedNames(target, from, result) : [];
     writeJournal(checkout, Object.assign(journal, { result, spared }));
     debug?.("land", `checked; moving ${into} to ${result}`);
-    endChange = await beginLandingChange({ ...landing, target }, result, caller);
+    endRecording = await beginLandingChange({ ...landing, target }, result, caller);
     mayBeHalfWritten = true;
     hasLanded = await fastForward({ ...landing, target }, result, spared);
     if (!hasLanded) return false;
   } finally {
     if (!hasLanded && mayBeHalfWritten) await repairAfterLanding(checkout, target, journal);
     else if (!hasLanded) await leaveRebase(checkout).then(() => dropJournal(checkout));
-    await endChange?.();
+    await endRecording?.();
   }
 
   if (target) refreshInjectedPackages(target.root, from, result);

@@ -80,21 +80,22 @@ export async function planLanding(terms: LandingTerms, request: LandRequest, cal
 
   using filterless = openFilterlessGit(commonDirectory);
   const route = await routeOf(filterless, branches, checkout, { into, isTargetNamed: request.into !== undefined });
+  const isMerged = route.mergedInto !== null;
   // A removal that was cut short has taken the folder, and git's entry for the worktree is still to go.
-  if (route.mergedInto === null || folderExists(checkout))
-    await refuseUnready(checkout, caller, route.mergedInto !== null);
+  const isHalfRemoved = isMerged && !folderExists(checkout);
+  if (!isHalfRemoved) await refuseUnready(checkout, caller, isMerged);
   const squashes =
     request.squash === true && (route.work.own.length + route.skipped > 1 || request.message !== undefined);
   const target = targetCheckout(into, checkout, caller);
   const landing = { ...terms, ...route, checkout, target, squashes };
-  if (route.mergedInto !== null) return landing;
+  if (isMerged) return landing;
   requireWritable([...(target ? [target.root, target.gitDirectory] : []), root, checkout.gitDirectory], caller);
   const { from, onto, work } = route;
   await refuseOverlap(landing, [
     ...changedPaths(root, from, onto),
     ...changedPaths(root, work.forks[0] ?? onto, work.tip),
   ]);
-  if ((squashes || route.needsRebase) && checkout.operation === null) refuseOverwrite(landing);
+  if ((squashes || route.needsRebase) && checkout.operation === null) refuseOverwritingIgnored(landing);
   return landing;
 }
 
@@ -135,29 +136,21 @@ export function describeMerged({ branch, into, mergedInto }: Landing): string {
   return `${printable(holder)} already has all the work of ${printable(branch)}${pull}`;
 }
 
-export function describeOmissions({
-  branch,
-  into,
-  leftOut,
-  unpulled,
-  skipped,
-  needsRebase,
-  squashes,
-  work,
-}: Landing): string[] {
+/** Describes each kind of commit that the landing does not bring. */
+export function describeOmissions(landing: Landing): string[] {
+  const { branch, into, leftOut, unpulled, skipped, needsRebase, squashes, work } = landing;
+  const dropsSkipped = skipped > 0 && (needsRebase || squashes);
   const newest = work.unmergedForks[0]?.slice(0, 7);
   return [
     leftOut > 0 &&
       `${counted(leftOut, "commit")} that ${printable(branch)} started from and ${printable(into)} lacks${newest ? `, up to ${newest}` : ""}`,
     unpulled > 0 &&
       `${counted(unpulled, "commit")} that the upstream of ${printable(branch)} has, and that it has not pulled`,
-    skipped > 0 &&
-      (needsRebase || squashes) &&
-      `${counted(skipped, "commit")} whose work ${printable(into)} has already`,
+    dropsSkipped && `${counted(skipped, "commit")} whose work ${printable(into)} has already`,
   ].filter((line) => line !== false);
 }
 
-/** The checkout that has the target, if it can be moved forward. */
+/** The checkout that has the target branch, or null if none has. Throws if that checkout cannot be moved forward. */
 export function targetCheckout(
   into: string,
   { commonDirectory }: ListedCheckout,
@@ -190,7 +183,7 @@ export async function refuseOverlap({ target }: Landing, names: string[]): Promi
 }
 
 /** The files that a landing brings and that somebody has changed in the checkout, or that git does not track there. */
-export async function occupiedNames(target: ListedCheckout, from: string, to: string): Promise<string[]> {
+export async function locallyChangedNames(target: ListedCheckout, from: string, to: string): Promise<string[]> {
   const { root } = target;
   const edited = new Set<string>((await dirtyFilesIn(target)).map(({ path }) => path));
   const added = new Set(addedPaths(root, from, to));
@@ -230,7 +223,7 @@ async function refuseUnready(checkout: ListedCheckout, caller: WorktreeCaller, i
 }
 
 /** Throws if the rebase would silently overwrite an ignored file, as when the branch has stopped tracking `.env`. */
-function refuseOverwrite({ checkout: { root }, work: { tip, own }, onto }: Landing): void {
+function refuseOverwritingIgnored({ checkout: { root }, work: { tip, own }, onto }: Landing): void {
   const input = own.map(({ id }) => `${id}\n`).join("");
   const everAdded = ["diff-tree", "--stdin", "--no-commit-id", "-r", "-z", "--name-only", "--diff-filter=A"];
   const added = [...addedPaths(root, tip, onto), ...splitNul(git(root, everAdded, { input, encoding: "latin1" }))];

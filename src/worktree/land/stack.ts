@@ -48,8 +48,8 @@ export function lastLandedOn({ commonDirectory, local }: Branches, branch: strin
 }
 
 /**
- * Whether a branch stays although its work is merged, as that of `develop` is after each release. Besides the project's
- * main branch, that is one which cdsh did not start, and which its remote still has or which is the base of others.
+ * Whether a branch is kept even when it is merged, as `develop` is after each release. The project's main branch is.
+ * So is a branch that cdsh did not start, if its remote still has it or other branches are stacked on it.
  */
 export function isLongLived(branches: Branches, branch: string | null): boolean {
   if (branch === null) return false;
@@ -58,7 +58,7 @@ export function isLongLived(branches: Branches, branch: string | null): boolean 
   if (branch === "main" || branch === "master" || defaultBranch === `refs/remotes/origin/${branch}`) return true;
   const record = branches.records.get(branch);
   if (record?.start) return false;
-  // A branch that git made from `origin/main` tracks that, which says nothing of its own life.
+  // A branch that git made from `origin/main` tracks that, so only an upstream of the same name counts.
   const { upstream, remoteRef } = branches.local.get(branch) ?? {};
   if (upstream && remoteRef === HEADS + branch) return commitOf(commonDirectory, upstream) !== null;
   return record === undefined && branches.childrenOf(branch).length > 0;

@@ -51,13 +51,13 @@ export function adopt(worktree: Checkout): string[] {
   ];
 }
 
-/** Has a worktree that is being removed set up again, if the removal is cut short or undone. */
+/** Marks a worktree that is being removed, so that its set-up runs again if the removal is cut short or undone. */
 export function markForNewSetup(worktree: Checkout): void {
   writeFileSync(removalMark(worktree), "");
   for (const mark of adoptionMarks(worktree)) rmSync(mark, { force: true });
 }
 
-/** Adopts it and copies the local files at once, which runs no program. The rest waits for the first shell command. */
+/** Adopts the worktree and copies its local files, which runs no program. The rest waits for a shell command. */
 export async function adoptAndNotify(worktree: Checkout, session: string, instructions: string[]): Promise<void> {
   const { root, commonDirectory } = worktree;
   const lock = await lockFolder(root, 0);

@@ -74,9 +74,10 @@ export async function copyLocalFiles({ source, root, tracked, leftOut }: LocalFi
 export function editedLocalFiles(main: string | null, root: string): string[] {
   const differs = (name: string): boolean => {
     const own = lstatIn(root, name);
-    const theirs = main === null ? null : lstatIn(main, name);
     if (!own?.isFile()) return false;
-    if (main === null || !theirs?.isFile() || theirs.size !== own.size) return true;
+    if (main === null) return true;
+    const theirs = lstatIn(main, name);
+    if (!theirs?.isFile() || theirs.size !== own.size) return true;
     if (own.size > MAX_COMPARED_BYTES) return false;
     return !readFileSync(pathIn(root, name)).equals(readFileSync(pathIn(main, name)));
   };
@@ -122,7 +123,7 @@ function holdsPath(root: string, name: string, path: string): boolean {
  */
 function defaultFiles(source: string, tracked: string[]): string[] {
   const nonFolderAbove = innermostWhere((folder) => lstatIn(source, folder.slice(0, -1))?.isDirectory() !== true);
-  const instructions = Map.groupBy(
+  const instructionsByFirstPart = Map.groupBy(
     new Set(HOST_FILES.flatMap((host) => host.instructions)),
     (path) => path.split("/")[0],
   );
@@ -131,15 +132,13 @@ function defaultFiles(source: string, tracked: string[]): string[] {
     const names = isPlainFolder(source, path) ? namesInFolder(source, path) : [];
     return names.flatMap((name) => filesAt(path + name + (lstatIn(source, path + name)?.isDirectory() ? "/" : "")));
   };
+  const candidatesAt = (folder: string, name: string): string[] => {
+    if (DEFAULT_FILES.test(folder + name)) return [folder + name];
+    return instructionsByFirstPart.get(name)?.map((path) => folder + path) ?? [];
+  };
   return [...new Set([...foldersOf(tracked), ...MISE_FOLDERS])]
     .filter((folder) => nonFolderAbove(folder) === null)
-    .flatMap((folder) =>
-      namesInFolder(source, folder).flatMap((name) =>
-        DEFAULT_FILES.test(folder + name)
-          ? [folder + name]
-          : (instructions.get(name)?.map((path) => folder + path) ?? []),
-      ),
-    )
+    .flatMap((folder) => namesInFolder(source, folder).flatMap((name) => candidatesAt(folder, name)))
     .flatMap(filesAt);
 }
 
@@ -151,12 +150,11 @@ function namesInFolder(source: string, folder: string): string[] {
 function hookFiles(source: string): string[] {
   const folder = usersHooksFolder(source);
   const path = isWithin(folder, source) ? pathBelow(folder, source) : "";
-  return path === "" || /^\.git(\/|$)/.test(path)
-    ? []
-    : splitNul(git(source, [...LIST_UNTRACKED, "--", path], AS_BYTES));
+  if (path === "" || /^\.git(\/|$)/.test(path)) return [];
+  return splitNul(git(source, [...LIST_UNTRACKED, "--", path], AS_BYTES));
 }
 
-/** Returns the error of each that failed. */
+/** Returns the error for each name that could not be copied. */
 function copyFiles(source: string, root: string, names: string[]): Map<string, unknown> {
   const failures = new Map<string, unknown>();
   const modes = new Map<string, number>();

@@ -33,7 +33,7 @@ import { EMPTY_PLAN, type PreparationPlan, readPlan, UNFINISHED_FOLDER } from ".
 /** Hosts give a tool call a minute or more. */
 const AGENT_TIME_MS = 20_000;
 
-/** The worktree stays, and its set-up is tried again. */
+/** The set-up failed or is still running. Unlike other errors, this leaves a new worktree in place. */
 export class SetupFailure extends CdshError {}
 
 export interface PreparationRights {
@@ -52,12 +52,12 @@ export interface Additions {
 /** Carries out the rest of the plan, and `additions`. Throws if tracked files stay absent, or the set-up fails. */
 export async function prepareWorktree(
   worktree: Checkout,
-  preparer: PreparationRights,
+  rights: PreparationRights,
   additions?: Additions,
 ): Promise<string[]> {
   const { root, commonDirectory } = worktree;
   if (isInsideSetupCommand(root)) return [];
-  const deadline = performance.now() + (preparer.byAgent ? AGENT_TIME_MS : Number.POSITIVE_INFINITY);
+  const deadline = performance.now() + (rights.byAgent ? AGENT_TIME_MS : Number.POSITIVE_INFINITY);
   const lock = await lockFolder(root, deadline);
   if (lock === null) {
     const plan = readPlan(root);
@@ -66,7 +66,7 @@ export async function prepareWorktree(
     return ["another process is still copying dependencies into this worktree"];
   }
   const remarks: string[] = [];
-  const progress = new ProgressLine(preparer.byAgent);
+  const progress = new ProgressLine(rights.byAgent);
   let runsHook = false;
   let runsSetup = false;
   /** The checkout that the local files came from. It is set once no step is left that may change them. */
@@ -85,16 +85,16 @@ export async function prepareWorktree(
       const locks = [...locksIn(worktree.gitDirectory), ...branchLocks(commonDirectory, branchOf(worktree) ?? "")];
       await removeStaleLocks(locks, [commonDirectory, ...checkoutsOf(commonDirectory)]);
     }
-    writeTrackedFiles(worktree, plan, preparer, progress);
+    writeTrackedFiles(worktree, plan, rights, progress);
     try {
-      const hadLocalWork = plan.localFiles || plan.setup;
-      if (plan.files !== "all") await addFromSource(worktree, plan, { ...preparer, deadline, progress }, remarks);
+      const mayChangeLocalFiles = plan.localFiles || plan.setup;
+      if (plan.files !== "all") await addFromSource(worktree, plan, { ...rights, deadline, progress }, remarks);
       plan.hook &&= lacksFiles(plan) || hasCheckoutHook(root);
-      runsHook = plan.hook && preparer.mayRunPrograms;
+      runsHook = plan.hook && rights.mayRunPrograms;
       if (runsHook) plan.hook = false;
-      runsSetup = plan.setup && preparer.mayRunPrograms && !plan.dependencies;
+      runsSetup = plan.setup && rights.mayRunPrograms && !plan.dependencies;
       const isSetupDeferred = plan.setup && !runsSetup;
-      if (hadLocalWork && !plan.localFiles && !isSetupDeferred) source = verifiedSource(worktree, plan.source);
+      if (mayChangeLocalFiles && !plan.localFiles && !isSetupDeferred) source = verifiedSource(worktree, plan.source);
       if (setup && !runsSetup) remarks.push(`a later shell command first runs the set-up ${quotedCommand(setup)}`);
       savePlan(root, plan);
     } catch (error) {
@@ -121,7 +121,7 @@ function dueSetup(worktree: Checkout): string | undefined {
   return command === undefined || setupOf(worktree)?.hasRun ? undefined : command;
 }
 
-/** Such a worktree needs a record too, in case it is removed without its teardown. */
+/** A worktree with a teardown but no set-up needs a record too, in case it is removed without that teardown. */
 function hasOnlyTeardown(worktree: Checkout): boolean {
   const hasTeardown = !isUntrusted(worktree) && projectCommand(worktree.commonDirectory, "teardown") !== undefined;
   return hasTeardown && !setupOf(worktree)?.hasRun;
@@ -260,8 +260,8 @@ async function addFromSource(
   if (mayRunPrograms && plan.submodules.length > 0)
     remarks.push(...fillSubmodules(source, root, plan.submodules.splice(0)));
   // Copying waits while an ignore file, a lock file or a manifest is absent, since they decide what is copied.
-  if (Array.isArray(plan.files) && plan.files.some((name) => /(^|\/)\.gitignore$|lock|package\.json$/.test(name)))
-    return;
+  const decidesCopy = (name: string): boolean => /(^|\/)\.gitignore$|lock|package\.json$/.test(name);
+  if (Array.isArray(plan.files) && plan.files.some(decidesCopy)) return;
   if (plan.localFiles && !isUntrusted(worktree))
     remarks.push(
       ...restoreSetupFiles(worktree),

@@ -20,7 +20,7 @@ import { setupReportFile } from "./unfinished.ts";
 // follows a move, and a later worktree at the same path does not inherit it. A sandbox can write neither, so the set-up
 // leaves a report in the worktree, and the first process that can turns that into the record.
 
-/** A larger local file is data, and no setting. */
+/** A larger local file is taken for data, not settings, and is not recorded. */
 const FILE_SIZE_LIMIT = 1 << 20;
 const REPORT_SIZE_LIMIT = 32 << 20;
 const ORPHAN_LIFETIME_MS = 90 * DAY_MS;
@@ -123,7 +123,8 @@ function readReport(worktree: Checkout): SetupReport | null {
   const report = parseObject(attempt(() => readText(setupReportFile(root), REPORT_SIZE_LIMIT)) ?? "");
   if (!Array.isArray(report?.changed) || typeof report.port !== "number" || isUntrusted(worktree)) return null;
   const source = verifiedSource(worktree, report.source);
-  const local = new Set([root, source].flatMap((each) => (each && attempt(() => localFilesIn(each, source))) || []));
+  const checkouts = source === null ? [root] : [root, source];
+  const local = new Set(checkouts.flatMap((each) => attempt(() => localFilesIn(each, source)) ?? []));
   const files = Object.fromEntries(
     Object.entries(report.files ?? {}).filter(([name, content]) => local.has(name) && typeof content === "string"),
   );

@@ -17,7 +17,7 @@ export function submodulesToFill(source: string, root: string, entries: IndexEnt
     );
 }
 
-/** Clones each from the objects of `source`'s own, so that no network is needed. Returns a line for each that failed. */
+/** Clones each submodule from its copy in `source`, which needs no network. Returns a message for each failure. */
 export function fillSubmodules(source: string, root: string, paths: string[], isNested = false): string[] {
   const declared = [...settingsOf(root, "^submodule\\..*\\.path$", ["--file", ".gitmodules"])];
   return paths.flatMap((path) => {

@@ -113,7 +113,7 @@ export function fetchTrackedFiles(worktree: Checkout): void {
   );
 }
 
-/** Lets git see the files that a sandbox wrote. */
+/** Clears `skip-worktree` for the files that a sandboxed process wrote, so that git sees them. */
 export function recordFiles(worktree: Checkout, names: string[]): void {
   const written = new Set(names.filter((name) => lstatIn(worktree.root, name)));
   const skipped = indexEntries(worktree.root).filter(({ name, isSkipped }) => isSkipped && written.has(name));
@@ -150,6 +150,7 @@ function filesWithFilter(run: Git, files: IndexEntry[], drivers: Set<string>): s
   if (drivers.size === 0) return [];
   const names = files.map(({ name }) => name);
   const answers = splitNul(run(["check-attr", "-z", "--cached", "--stdin", "filter"], pathInput(names)));
+  // Each answer has three fields: the path, the attribute and its value.
   return names.filter((_, at) => drivers.has(answers[3 * at + 2] ?? ""));
 }
 

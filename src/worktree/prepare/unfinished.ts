@@ -60,9 +60,8 @@ export function hasSetupReport(root: string): boolean {
 }
 
 export function isUnfinished(checkout: Checkout | null): checkout is Checkout {
-  return (
-    checkout !== null && isLinked(checkout) && (stat(planFile(checkout.root)) !== null || awaitsAdoption(checkout))
-  );
+  if (checkout === null || !isLinked(checkout)) return false;
+  return stat(planFile(checkout.root)) !== null || awaitsAdoption(checkout);
 }
 
 /** A worktree that a host has made by itself or that undo has brought back, and that cdsh has not yet added anything to. */

@@ -104,11 +104,11 @@ export async function mergedBranch(checkout: ListedCheckout, into?: string): Pro
 /** The pool's worktrees that are merged, clean and unused. */
 export async function planMergedRemovals(caller: WorktreeCaller): Promise<Removal[]> {
   const pooled = repositoryCheckouts(caller).filter((checkout) => !checkout.isMain && isInPool(checkout));
-  const holdings = await summarizeCheckouts(pooled);
+  const summaries = await summarizeCheckouts(pooled);
   const used = [caller.directory, ...foldersInUse()];
   const removals: Removal[] = [];
   for (const [index, checkout] of pooled.entries()) {
-    const { mergedInto, state } = holdings[index] ?? {};
+    const { mergedInto, state } = summaries[index] ?? {};
     if (!mergedInto || state !== null || used.some((folder) => isWithin(folder, checkout.root))) continue;
     if (editsHiddenFromGit(checkout.root).length > 0) continue;
     requireWriteAccess(checkout, caller);
@@ -133,7 +133,7 @@ export function describeRemoval(
   return [...first, parts.filter(Boolean).join("; "), ...describeSideEffects(checkout)];
 }
 
-/** What git does not count as work, and a user would miss. */
+/** Warns of losses that `git status` does not show: edited local files, hidden edits and shared hooks. */
 export function describeSideEffects(checkout: ListedCheckout): string[] {
   const { root, commonDirectory } = checkout;
   const main = mainCheckout(commonDirectory);
@@ -164,9 +164,10 @@ function refuseIfUsed(checkout: ListedCheckout, caller: WorktreeCaller): void {
     throw new CdshError(`${shownRoot} is in use by ${describeSessions(others)}.\n${wayOut} first.`);
   }
   // A host runs its hooks and its commands from its own folder, wherever the session has gone.
+  const hasLiveHost = (record: SessionRecord): boolean => Boolean(hasAdapter(record) || record.owner) && isLive(record);
   const hosted = listSessions()
     .map(({ own }) => own)
-    .filter((each) => isWithin(each.workspace, checkout.root) && (hasAdapter(each) || each.owner) && isLive(each));
+    .filter((each) => isWithin(each.workspace, checkout.root) && hasLiveHost(each));
   if (hosted.length > 0)
     throw new CdshError(
       `${shownRoot} is the workspace of ${describeSessions(hosted)}, whose host cannot run without it.\nEnd that agent first.`,

@@ -76,12 +76,12 @@ export async function removeLocked(removal: Removal, caller: WorktreeCaller): Pr
   await emptyTrash(checkout);
   const name = printable(branch ?? "");
   const branchOutcome = restacked ? ` and its branch ${name}` : `; its branch ${name} stays`;
-  const ofBranch = branch === null ? "" : branchOutcome;
+  const branchNote = branch === null ? "" : branchOutcome;
   return [
     ...lines,
     ...notes,
     ...processes.map(({ pid, command }) => `ended process ${pid}: ${quotedCommand(command.slice(0, 80))}`),
-    `removed ${printable(root)}${ofBranch}${change ? `. \`cdsh undo ${change}\` brings the worktree back` : ""}`,
+    `removed ${printable(root)}${branchNote}${change ? `. \`cdsh undo ${change}\` brings the worktree back` : ""}`,
     ...(restacked ?? []),
   ];
 }
@@ -114,8 +114,9 @@ export function folderAfterRemoval(
 ): string {
   const { commonDirectory } = checkout;
   const others = repositoryCheckouts(caller).filter((each) => !isWithin(each.root, checkout.root));
-  const usual = others.find(({ isMain, branch }) => isMain || branch === branchIn(commonDirectory));
-  return (target ?? (usual && folderExists(usual) ? usual : null))?.root ?? commonDirectory;
+  const main = others.find(({ isMain, branch }) => isMain || branch === branchIn(commonDirectory));
+  if (target) return target.root;
+  return main && folderExists(main) ? main.root : commonDirectory;
 }
 
 /** Moves the caller's session, if it is there. Returns the messages to show. */
@@ -143,11 +144,11 @@ export function shareSubmoduleCommits(checkout: ListedCheckout, target: ListedCh
 async function beginRecording(
   { root, gitDirectory }: ListedCheckout,
   hasFolder: boolean,
-  how: RecordedCommand,
+  command: RecordedCommand,
 ): ReturnType<typeof recordOwnCommand> {
   try {
     return await recordOwnCommand({
-      ...how,
+      ...command,
       targets: (hasFolder ? [root, gitDirectory] : [gitDirectory]).map(deleted),
     });
   } catch (error) {
@@ -173,13 +174,13 @@ function stepsToRemake(directory: string, { branch, tip, into }: MergedBranch): 
   ];
 }
 
-/** Returns messages about the branches that were stacked on it, or null if it stays. */
+/** Returns a message for each branch that was stacked on the deleted one, or null if it could not be deleted. */
 export function deleteBranch(commonDirectory: string, { branch, tip, into }: MergedBranch): string[] | null {
   const branches = new Branches(commonDirectory);
   if (branches.local.get(branch)?.tip !== tip) return null;
   const { refs } = branches.recordFor(into, null);
   const children = updateChildRecords(branches, branch, commitOf(commonDirectory, into) ?? tip, refs);
-  // Git itself refuses one that another checkout has.
+  // Git itself refuses to delete a branch that another checkout has.
   const options = { asUser: true, isDetached: true };
   if (askGit(commonDirectory, ["branch", "--quiet", "-D", "--", branch], options) === null) return null;
   return children.map((child) => `the base of ${printable(child)} is now ${printable(shortName(refs[0] ?? ""))}`);

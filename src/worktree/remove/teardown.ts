@@ -18,7 +18,7 @@ import { ProgressLine } from "../progress.ts";
 import { projectCommand, runSetupCommand } from "../project-commands.ts";
 
 // `cdsh.teardown` undoes a set-up. With any other local files or port it could drop another checkout's database, so it
-// runs only for a record of the set-up, and with what that holds.
+// runs with the files and the port that were recorded after the set-up.
 
 /** The text of the lock on a worktree that is made only for a missed teardown. */
 const BEING_TORN_DOWN = "cdsh is running its teardown";
@@ -27,7 +27,7 @@ export interface Teardown {
   command: string;
   /** Null in a repository that has only a teardown. */
   setup: SetupRecord | null;
-  /** Says why it does not run. */
+  /** Why the teardown is skipped. Null if it runs. */
   skipNote: string | null;
 }
 
@@ -105,7 +105,7 @@ export async function runMissedTeardown(setup: SetupRecord, { force }: { force?:
 
 async function remakeAndTearDown(setup: SetupRecord): Promise<string | null> {
   const { root, commonDirectory, source, commit, files } = setup;
-  // A process that was killed may have left one.
+  // A process that was killed may have left its remade worktree.
   removeRemade(setup);
   const flags = ["--quiet", "--detach", "--no-checkout", "--lock", "--reason", BEING_TORN_DOWN];
   git(commonDirectory, ["worktree", "add", ...flags, "--", root, commit]);
@@ -124,6 +124,7 @@ async function remakeAndTearDown(setup: SetupRecord): Promise<string | null> {
   return runTeardown(projectCommand(commonDirectory, "teardown") ?? "", root, setup);
 }
 
+/** Whether the worktree at this path was made only to run a missed teardown. */
 function isRemade({ root, commonDirectory }: SetupRecord): boolean {
   const entry = entriesOf(commonDirectory).find((each) => each.root === root);
   return entry !== undefined && readSmallFile(`${entry.gitDirectory}/locked`)?.trim() === BEING_TORN_DOWN;

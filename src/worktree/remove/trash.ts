@@ -10,7 +10,7 @@ import { spawnDaemon } from "../../system/spawn.ts";
 
 const TRASH_PREFIX = ".cdsh-removed-";
 const WAIT_MS = 150;
-/** Some tools make their folders read-only. A mount inside is left alone. */
+/** Makes folders writable first, since some tools make theirs read-only. `-xdev` leaves a mount inside alone. */
 const DELETE_SCRIPT = 'find "$@" -xdev -type d ! -perm -700 -exec chmod u+rwx {} \\; ; find "$@" -xdev -delete';
 
 /**

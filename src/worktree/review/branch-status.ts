@@ -47,13 +47,13 @@ async function mergedWithStack(
   subject: ComparedBranch,
 ): Promise<string | null> {
   const { checkout } = subject;
-  const lower: string[] = [];
+  const basesBelow: string[] = [];
   let into = branches.baseOf(checkout.branch).branch;
-  while (into !== null && branches.records.has(into) && !lower.includes(into)) {
-    lower.push(into);
+  while (into !== null && branches.records.has(into) && !basesBelow.includes(into)) {
+    basesBelow.push(into);
     into = branches.baseOf(into).branch;
     if (into === null || into === checkout.branch) return null;
-    const stack = [subject, ...lower.map((branch) => ({ checkout: { ...checkout, branch } }))];
+    const stack = [subject, ...basesBelow.map((branch) => ({ checkout: { ...checkout, branch } }))];
     const statuses = await compare(
       filterless,
       branches,
@@ -74,15 +74,13 @@ async function compare(
   const distances = await distancesOf(filterless, comparisons);
   const statuses: (BranchStatus | null)[] = [];
   for (const [at, distance] of distances.entries()) {
-    const [subject, base, { targets }] = [
-      subjects[at] as ComparedBranch,
-      bases[at] as Base,
-      comparisons[at] as Comparison,
-    ];
     if (!distance) {
       statuses.push(null);
       continue;
     }
+    const subject = subjects[at] as ComparedBranch;
+    const base = bases[at] as Base;
+    const { targets } = comparisons[at] as Comparison;
     const missingForks = await forksWithUnmergedWork(filterless, distance, base, targets);
     const status = { ...distance, base, targets, isStartMerged: missingForks.length === 0 };
     statuses.push({
@@ -127,6 +125,7 @@ export async function forksWithUnmergedWork(
     filterless,
     tips.map((tip) => ({ tip, targets })),
   );
+  // `landedAs` was compared last, and is not a fork point.
   const hasStartLanded = landedAs !== undefined && Boolean(distances.pop()?.mergedInto);
   return distances
     .filter((fork) => fork !== null)
@@ -138,7 +137,8 @@ export async function forksWithUnmergedWork(
  * unmerged.
  */
 export function baseName({ base, isStartMerged }: BranchStatus): string | null {
-  return base.deleted !== null && !isStartMerged ? null : (base.branch ?? (base.upstream && shortName(base.upstream)));
+  if (base.deleted !== null && !isStartMerged) return null;
+  return base.branch ?? (base.upstream && shortName(base.upstream));
 }
 
 function hasNoBase({ isMain, branch }: ListedCheckout, base: Base): boolean {
@@ -148,13 +148,13 @@ function hasNoBase({ isMain, branch }: ListedCheckout, base: Base): boolean {
 function comparisonOf({ checkout, into, tip }: ComparedBranch, base: Base, branches: Branches): Comparison {
   const nonEmpty = (...revisions: (string | null | undefined)[]): string[] =>
     revisions.filter((each) => !!each) as string[];
-  const ofBase = nonEmpty(base.branch && HEADS + base.branch, base.upstream);
+  const baseRefs = nonEmpty(base.branch && HEADS + base.branch, base.upstream);
   const isOnBase = into === undefined || into === base.branch;
-  const targets = isOnBase ? ofBase : nonEmpty(HEADS + into, branches.local.get(into)?.upstream);
+  const targets = isOnBase ? baseRefs : nonEmpty(HEADS + into, branches.local.get(into)?.upstream);
   return {
     tip: tip ?? revisionOf(checkout),
     targets: targets.length > 0 ? targets : [mainCheckoutRevision(checkout, branches)],
-    excluded: [...nonEmpty(base.start), ...ofBase],
+    excluded: [...nonEmpty(base.start), ...baseRefs],
     pushed: branches.local.get(checkout.branch ?? "")?.upstream,
   };
 }

@@ -90,11 +90,10 @@ export async function reviewOf(checkout: ListedCheckout, flags: string[]): Promi
   const [branchStatus] = await branchStatusesOf(filterless, branches, [{ checkout, tip }]);
   const own = branchStatus ? new MainLines(branches).ownCommits(checkout, branchStatus) : [];
   const fork = branchStatus && (await joinedCommit(filterless, await forksOf(filterless, branchStatus.tip, own)));
-  const base = fork ?? git(checkout.commonDirectory, ["hash-object", "-t", "tree", "--stdin"]).trim();
-  const commits = await readCommits(
-    filterless,
-    own.map(({ id }) => id),
-  );
+  const emptyTree = (): string => git(checkout.commonDirectory, ["hash-object", "-t", "tree", "--stdin"]).trim();
+  const base = fork ?? emptyTree();
+  const ownIds = own.map(({ id }) => id);
+  const commits = await readCommits(filterless, ownIds);
   return { commits, patch: Buffer.from(await diffSince(filterless, checkout, base, flags), "latin1") };
 }
 

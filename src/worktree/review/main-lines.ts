@@ -49,7 +49,7 @@ export class MainLines {
       "--format=%(if)%(symref)%(then)%(symref)%(else)%(refname)%(end)",
       ...MAIN_LINE_PATTERNS,
     ]);
-    const lines = [
+    const mainLines = [
       ...refs.filter((ref) => !ownAndTargetRefs.includes(ref)).map((ref) => ({ name: shortName(ref), tips: [ref] })),
       ...targets
         .filter((ref) => ref.startsWith(REMOTES))
@@ -62,7 +62,7 @@ export class MainLines {
       );
       return own.every(({ id }) => known.has(id));
     };
-    const others = lines.filter(({ ids }) => !(ids.has(tip) && isMadeHere()));
+    const others = mainLines.filter(({ ids }) => !(ids.has(tip) && isMadeHere()));
     const commits = own.filter(({ id }) => others.some(({ ids }) => ids.has(id)));
     const holder = others.find(({ ids }) => ids.has(commits[0]?.id ?? ""));
     return holder ? { line: holder.name, commits } : null;

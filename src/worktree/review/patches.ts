@@ -12,13 +12,9 @@ export async function uncommittedFiles(checkout: ListedCheckout): Promise<string
 
 export async function uncommittedPatch(checkout: ListedCheckout, flags: string[]): Promise<string> {
   using filterless = openFilterlessGit(checkout.commonDirectory);
-  const [head] = await filterless.lines([
-    "rev-list",
-    "-1",
-    "--ignore-missing",
-    revisionOf({ ...checkout, branch: null }),
-    "--",
-  ]);
+  const headRevision = revisionOf({ ...checkout, branch: null });
+  const [head] = await filterless.lines(["rev-list", "-1", "--ignore-missing", headRevision, "--"]);
+  // Before the first commit, the files are compared with the empty tree.
   const [emptyTree = ""] = head ? [] : await filterless.lines(["hash-object", "-t", "tree", "--stdin"]);
   return toText((await diffSince(filterless, checkout, head ?? emptyTree, flags)) as ByteString);
 }
