@@ -46,7 +46,10 @@ export function asJson(change: Change, access: AgentAccess): object {
 export function* listLines(listed: Change[], access: AgentAccess, scope: HistoryScope): Generator<string> {
   let prompt: string | undefined;
   for (const [index, change] of listed.entries()) {
-    if (index === MAX_CHANGES_SHOWN && !isatty(1)) return yield "--json lists the older ones too.";
+    if (index === MAX_CHANGES_SHOWN && !isatty(1)) {
+      yield "--json lists the older ones too.";
+      return;
+    }
     // A change that the user made in between does not end a prompt's group.
     if (isatty(1) && change.session !== null && change.call?.prompt !== prompt) {
       prompt = change.call?.prompt;
@@ -79,17 +82,13 @@ export async function* detailLines(
   });
   const formatLine = (line: ByteString): string | Buffer => {
     if (!isatty(1)) return Buffer.from(line, "latin1");
-    const style = /^(diff --git|---|\+\+\+) /.test(line) ? "bold" : COLOURS[line[0] ?? ""];
-    return coloured(
-      /^(deleted|new|old) /.test(line) ? undefined : style,
-      toText(line).split("\t").map(printable).join("\t"),
-    );
+    const text = toText(line).split("\t").map(printable).join("\t");
+    if (/^(deleted|new|old) /.test(line)) return text;
+    const isFileHeader = /^(diff --git|---|\+\+\+) /.test(line);
+    return coloured(isFileHeader ? "bold" : COLOURS[line[0] ?? ""], text);
   };
-  const heading = [
-    ...headingLines(change, authorOf(change)),
-    ...(isCommandShortened ? command.split("\n").map((line) => `    ${printable(line)}`) : []),
-  ];
-  yield* heading;
+  yield* headingLines(change, authorOf(change));
+  if (isCommandShortened) yield* command.split("\n").map((line) => `    ${printable(line)}`);
   yield* patch.map(formatLine);
 }
 
@@ -105,7 +104,7 @@ function headingLines(change: Change, author: string | null): string[] {
 
 type Style = Parameters<typeof styleText>[0];
 
-/** By the first character of a diff's line, or the first letter of "added" and "deleted". */
+/** The colour of a diff's line by its first character, and of the words "added" and "deleted" by their first letter. */
 const COLOURS: Record<string, Style> = { "+": "green", "-": "red", "@": "magenta", "#": "dim", a: "green", d: "red" };
 
 function coloured(style: Style | undefined, text: string): string {
@@ -120,7 +119,7 @@ export async function page(lines: Iterable<string> | AsyncIterable<string | Buff
     for await (const line of lines) writeTo(1, Buffer.concat([Buffer.from(line), Buffer.from("\n")]));
     return;
   }
-  // As git sets it: colours pass, and a text that fits the screen is only printed.
+  // Git's default for `less`: it shows colours, and quits at once if the text fits the screen.
   const env = { LESS: "FRX", ...process.env };
   const child = spawn(["/bin/sh", "-c", pager], { stdio: ["pipe", "inherit", "inherit"], env });
   // The pager handles Ctrl-C, so this process must outlive it.

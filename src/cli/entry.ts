@@ -71,7 +71,9 @@ export async function runCli(given: string[]): Promise<never> {
     .alias("help", "h")
     .wrap(100)
     .fail((message, error) => {
-      throw error && error.name !== "YError" ? error : usageError(args, commands, message.replaceAll("\0", ""));
+      // yargs names its own errors YError. Any other comes from a command's handler or a middleware.
+      if (error && error.name !== "YError") throw error;
+      throw usageError(args, commands, message.replaceAll("\0", ""));
     });
   const isCompleting = args[0] === "--get-yargs-completions";
   const takesTrailingWords = isCompleting || WITH_TRAILING_WORDS.includes(commandWords(args)[0] ?? "");
@@ -97,7 +99,7 @@ function finishOutput(args: string[], output: string, groups: CommandGroups): st
 
 /** The commands under their headings, in the order of `--help`. */
 function commandGroups(printScript: () => void): CommandGroups {
-  // yargs's own command would print the script for --help too.
+  // yargs's built-in `completion` command would print the script even for `completion --help`.
   const completion = defineCommand({
     command: "completion",
     describe: "Print a completion script for bash or zsh",

@@ -60,9 +60,11 @@ function typoIn(word: string, name: string): "case" | "swap" | "omission" | "ins
 export function guessCommands(group: string, word: string, names: string[]): string[] {
   const equivalents = equivalentsOf(group, word);
   if (equivalents.length > 0) return equivalents;
-  // After `worktree`, the word is a branch, and one with another letter is often a real name, such as `lint`.
-  const counted = ["case", "swap", "omission", ...(group === "worktree" ? [] : ["insertion", "substitution"])];
-  return names.filter((name) => counted.includes(typoIn(word, name) ?? "")).map((name) => `${group} ${name}`.trim());
+  // After `worktree` the word may be a branch, and an extra or different letter often makes a real name, such as `lint`.
+  const likelyTypos = ["case", "swap", "omission", ...(group === "worktree" ? [] : ["insertion", "substitution"])];
+  return names
+    .filter((name) => likelyTypos.includes(typoIn(word, name) ?? ""))
+    .map((name) => `${group} ${name}`.trim());
 }
 
 export function didYouMean(commands: string[]): string {

@@ -67,15 +67,15 @@ export function refuseUnderGuard(action: string): void {
 export function refuseFromAnotherRepository(sessionOption: string | undefined): void {
   const identity = findIdentity(sessionOption);
   const record = identity && findSession(identity.id)?.record;
-  const here = callerDirectory();
+  const cwd = callerDirectory();
   // A call from the workspace is not ambiguous: a host starts every call there, wherever the session is.
-  if (!record || ownWorkdir(record, { startedIn: here }) === undefined) return;
+  if (!record || ownWorkdir(record, { startedIn: cwd }) === undefined) return;
   const { directory } = sessionPosition(record, loadConfig());
   const sessionCheckout = findCheckout(directory);
-  const callerCheckout = findCheckout(here);
+  const callerCheckout = findCheckout(cwd);
   if (!sessionCheckout || !callerCheckout || sessionCheckout.commonDirectory === callerCheckout.commonDirectory) return;
   throw new CdshError(
     `this is ${printable(callerCheckout.root)}, but the session ${printable(identity.id)} is in another repository, ${printable(sessionCheckout.root)}.\n` +
-      `Move it here with \`cdsh cd ${suggestedWord(here)}\`, or name another session.`,
+      `Move it here with \`cdsh cd ${suggestedWord(cwd)}\`, or name another session.`,
   );
 }

@@ -3,11 +3,12 @@ import { findProgram } from "../system/files.ts";
 import { printable, suggestedWord } from "../system/text.ts";
 import { type CliCommand, nameOf } from "./command.ts";
 import { didYouMean, guessCommands } from "./guesses.ts";
+import { beforeDoubleDash } from "./yargs.ts";
 
 // Words the error for a command line that yargs has rejected. Common mistakes get advice in place of its message.
 
 const NAMES_SESSION = "name the session with --session ID.";
-/** For commands that people give a word which they do not take. */
+/** The advice for each command that is often given an operand by mistake, as in `cdsh setup HOST`. */
 const ADVICE_ON_OPERAND: Record<string, string> = {
   run: "put -- before the agent's name, as in `cdsh run -- AGENT`.",
   exec: "put -- before the program's name, as in `cdsh exec -- ls`.",
@@ -20,8 +21,7 @@ const ADVICE_ON_OPERAND: Record<string, string> = {
 
 /** The arguments before `--`, without the global option `--session`, which may stand anywhere. */
 export function commandWords(args: string[]): string[] {
-  const end = args.includes("--") ? args.indexOf("--") : undefined;
-  return args.slice(0, end).filter((word, at) => !/^--session(=|$)/.test(word) && args[at - 1] !== "--session");
+  return beforeDoubleDash(args).filter((word, at) => !/^--session(=|$)/.test(word) && args[at - 1] !== "--session");
 }
 
 export function usageError(args: string[], commands: CliCommand[], message: string): CdshError {
@@ -34,10 +34,11 @@ export function usageError(args: string[], commands: CliCommand[], message: stri
     path.push(nameOf(command));
     choices = command.subcommands;
   }
-  const [known, rest] = [path.join(" "), words.slice(path.length)];
-  const hasOperand = rest.length > 0 && !args.includes("--") && (known === "run" || !rest[0]?.startsWith("-"));
-  const operandAdvice = hasOperand ? ADVICE_ON_OPERAND[known] : undefined;
-  const advice = choices ? adviceOnCommand(known, rest, choices.map(nameOf)) : operandAdvice;
+  const commandName = path.join(" ");
+  const rest = words.slice(path.length);
+  const hasOperand = rest.length > 0 && !args.includes("--") && (commandName === "run" || !rest[0]?.startsWith("-"));
+  const operandAdvice = hasOperand ? ADVICE_ON_OPERAND[commandName] : undefined;
+  const advice = choices ? adviceOnCommand(commandName, rest, choices.map(nameOf)) : operandAdvice;
   return new CdshError(
     `${advice ?? plainMessage(message)}\nSee \`${["cdsh", ...path, "--help"].join(" ")}\`.`,
     EXIT.usage,

@@ -44,8 +44,12 @@ export function escapeArguments(args: string[]): string[] {
 
 /** As `escapeArguments`, with the words after `--` made ordinary operands, which yargs would not check or hand over. */
 export function withPlainOperands(args: string[]): string[] {
-  const end = args.includes("--") ? args.indexOf("--") : args.length;
-  return [...escapeArguments(args.slice(0, end)), ...args.slice(end + 1).map((word) => ESCAPE + word)];
+  const leading = beforeDoubleDash(args);
+  return [...escapeArguments(leading), ...args.slice(leading.length + 1).map((word) => ESCAPE + word)];
+}
+
+export function beforeDoubleDash(args: string[]): string[] {
+  return args.includes("--") ? args.slice(0, args.indexOf("--")) : args;
 }
 
 function unescapeOptions(options: Record<string, unknown>): void {
@@ -59,8 +63,7 @@ function unescapeOptions(options: Record<string, unknown>): void {
 function refuseSwitchValues(parser: Argv): void {
   const { boolean } = optionNames(parser);
   const normalized = (name: string): string => name.replaceAll("-", "").toLowerCase();
-  const args = process.argv.slice(2);
-  for (const word of args.slice(0, args.includes("--") ? args.indexOf("--") : undefined)) {
+  for (const word of beforeDoubleDash(process.argv.slice(2))) {
     const [, option = "", value = "true"] = /^(--[\w-]+)=(.*)/s.exec(word) ?? [];
     if (value !== "true" && value !== "false" && boolean.map(normalized).includes(normalized(option)))
       throw new CdshError(`${option} takes no value.\nWrite ${option} alone, or leave it out.`, EXIT.usage);

@@ -49,20 +49,17 @@ export const changes: CliCommand = defineCommand({
     const config = loadConfig();
     const access = new AgentAccess();
     const paths = selectedPaths(options) ?? undefined;
-    const isEverybodys = options.all === true || paths !== undefined;
-    const scope = isEverybodys ? scopeAround(callerDirectory()) : scopeOf(options.session);
+    const includesAllAuthors = options.all === true || paths !== undefined;
+    const scope = includesAllAuthors ? scopeAround(callerDirectory()) : scopeOf(options.session);
     await bringUpToDate(scope, [callerDirectory(), ...(paths ?? []).map(toText)], config.undoLimit);
     if (options.forget !== undefined) return forgetPath(resolvePathArgument(options.forget), options);
     if (id !== null) {
       const change = accessibleChange(changeNumbered(id), access);
       return options.json ? printJson(asJson(change, access)) : page(detailLines(change, access, paths));
     }
-    const all = paths
-      ? allChanges()
-          .values()
-          .filter((change) => touches(change, paths))
-      : listChanges(scope, isEverybodys);
-    const visible = all.filter((change) => access.includes(change));
+    const all = paths ? allChanges().values() : listChanges(scope, includesAllAuthors);
+    const matching = paths ? all.filter((change) => touches(change, paths)) : all;
+    const visible = matching.filter((change) => access.includes(change));
     if (options.json) return printJson([...visible.map((change) => asJson(change, access))]);
     // One more than is shown, so that `listLines` can tell that there are older ones.
     const shown = [...(isatty(1) ? visible : visible.take(MAX_CHANGES_SHOWN + 1))];
@@ -91,10 +88,13 @@ async function forgetPath(typed: ByteString, { yes }: { yes?: boolean }): Promis
 /** Tells the user which paths the automatic checkpoints leave out. */
 function tellUncovered(directory: string): void {
   const root = rootOf(directory, directory);
+  if (root === null) {
+    tell("this folder is no project, so only the paths that a call names are saved here.");
+    return;
+  }
   const describe = ({ path, reason }: ReturnType<typeof uncoveredIn>[number]): string =>
     `${shownPath(path, directory)} (${describeSkip(reason)})`;
-  const lines = root === null ? [] : atMost(uncoveredIn(root), MAX_FILES_SHOWN, describe);
-  if (root === null) tell("this folder is no project, so only the paths that a call names are saved here.");
-  else if (lines.length > 0)
+  const lines = atMost(uncoveredIn(root), MAX_FILES_SHOWN, describe);
+  if (lines.length > 0)
     tell(["these are saved only before a call that names them:", ...lines.map(indented)].join("\n"));
 }

@@ -54,6 +54,7 @@ export const exec: CliCommand = defineCommand({
     }
     const timeoutMs = options.timeout === undefined ? undefined : parseTimeout(options.timeout);
     const { id } = requireIdentity(options.session);
+    // Shell mode runs the program. This process stays only if it must enforce a timeout or collect the output.
     const cdshArgv = [
       process.execPath,
       ...(options.session === undefined ? [] : [`--session=${id}`]),

@@ -33,7 +33,8 @@ export const ps: CliCommand = defineCommand({
     const sessionToStop = options.stop && !options.ended ? id : undefined;
     const isChosen = ({ session }: AgentProcess): boolean => {
       if (sessionToStop !== undefined) return isSameSession(sessionToStop, session);
-      return options.stop || options.ended ? !isLiveId(session) : true;
+      if (options.stop || options.ended) return !isLiveId(session);
+      return true;
     };
     const chosen = agentProcesses().filter(isChosen);
     const shown = options.all ? chosen : inRepository(chosen, id);
@@ -62,9 +63,9 @@ function inRepository(processes: AgentProcess[], id: string | undefined): AgentP
     directory && findCheckout(directory)?.commonDirectory;
   const repository =
     repositoryAt(callerDirectory()) ?? repositoryAt(record && sessionPosition(record, loadConfig()).directory);
+  if (repository === undefined) return processes;
   return processes.filter(
-    ({ checkout, session }) =>
-      repository === undefined || repositoryAt(checkout ?? recordOf(session)?.workspace) === repository,
+    ({ checkout, session }) => repositoryAt(checkout ?? recordOf(session)?.workspace) === repository,
   );
 }
 

@@ -35,7 +35,7 @@ async function relinkHere({ old, host, dryRun, yes }: RelinkOptions): Promise<vo
   if (!dryRun) refuseInsideCommand();
   const to = existingDirectory(fromCaller("."));
   const from = old === undefined ? await findOldName(to) : resolveOldName(old, to);
-  for (const { message } of dryRun ? [] : await recoverRelocations()) tell(message);
+  if (!dryRun) for (const { message } of await recoverRelocations()) tell(message);
   const plan = await planRelink(from, to, host);
   const printTask = ({ host, id, to }: RelocationTask): void => print([host ?? "-", id, to].map(printable).join("\t"));
   const isEmpty = plan.tasks.length + plan.projectData.length + plan.otherSessions.length === 0 && !plan.hasChanges;
@@ -86,17 +86,13 @@ async function findOldName(to: string): Promise<string> {
 }
 
 function describePlan({ rename, tasks, projectData, otherSessions, hasChanges, faults }: RelinkPlan): string {
-  const hosts = [...Map.groupBy(tasks, ({ host }) => host)].map(([host, { length }]) =>
+  const lines = [...Map.groupBy(tasks, ({ host }) => host)].map(([host, { length }]) =>
     host === null ? `cdsh: ${counted(length, "session")}` : `${host}: ${counted(length, "conversation")}`,
   );
-  const lines = [
-    ...hosts,
-    ...projectData.map(({ what }) => what),
-    ...(otherSessions.length > 0
-      ? [`cdsh: the directory or guard of ${counted(otherSessions.length, "other session")}`]
-      : []),
-    ...(hasChanges ? ["cdsh: the changes that undo can take back"] : []),
-    ...(faults.length > 0 ? [`${faults.length} cannot be relinked now; the reasons follow at the end`] : []),
-  ];
+  lines.push(...projectData.map(({ what }) => what));
+  if (otherSessions.length > 0)
+    lines.push(`cdsh: the directory or guard of ${counted(otherSessions.length, "other session")}`);
+  if (hasChanges) lines.push("cdsh: the changes that undo can take back");
+  if (faults.length > 0) lines.push(`${faults.length} cannot be relinked now; the reasons follow at the end`);
   return [`from ${printable(rename.from)} to ${printable(rename.to)}:`, ...lines.map((line) => `  ${line}`)].join("\n");
 }

@@ -65,7 +65,8 @@ async function runRelocate(options: RelocateOptions): Promise<void> {
       options.dryRun ? "a relocation of this session was interrupted.\nRun `cdsh relocate` first." : "",
     );
   }
-  if (hasNoTarget && recoveries.length > 0 && !findSession(id)?.record.relocation) return;
+  const wasOnlyRecovery = hasNoTarget && recoveries.length > 0 && !findSession(id)?.record.relocation;
+  if (wasOnlyRecovery) return;
   const target = options.undo ? formerWorkspace(id) : options.dir && existingDirectory(fromCaller(options.dir));
   await confirmAndRelocate(await planRelocation({ id, target, host: options.host }), options);
 }
@@ -80,10 +81,10 @@ async function confirmAndRelocate(plan: RelocationPlan, { dryRun, yes }: Relocat
   }
   const run: RunRelocation = (onProgress) => (requestId === null ? relocateNow : approve)(plan, onProgress);
   // A busy host does not stop a request, since approving it queues it.
-  if (obstacle && !yes && (requestId === null || obstacle.kind === "refused")) {
-    throw new CdshError(
-      obstacle.kind === "busy" ? `${obstacle.reason}.\nTry again when that is over.` : obstacle.reason,
-    );
+  const canQueue = requestId !== null && obstacle?.kind !== "refused";
+  if (obstacle && !yes && !canQueue) {
+    const wayOut = obstacle.kind === "busy" ? ".\nTry again when that is over." : "";
+    throw new CdshError(obstacle.reason + wayOut);
   }
   tell(describeOutcome(await (yes || plan.done ? withProgress(run) : askRelocation(plan, run))));
 }

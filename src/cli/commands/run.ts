@@ -56,15 +56,8 @@ export const run: CliCommand = defineCommand({
     const id = options.session === undefined ? `run-${crypto.randomUUID()}` : checkedId(options.session);
     // Made absolute now, because --worktree changes the directory.
     const path = program.startsWith("/") ? program : `${callerDirectory()}/${program}`;
-    const worktreeVariables =
-      options.worktree === undefined
-        ? {}
-        : await goToWorktree({
-            branch: options.worktree,
-            from: options.from,
-            fetch: options.fetch,
-            carry: options.carry,
-          });
+    const { worktree: branch, from, fetch, carry } = options;
+    const worktreeVariables = branch === undefined ? {} : await goToWorktree({ branch, from, fetch, carry });
 
     // There is no link named sh: npx and its like start the agent through `sh -c`, and cdsh would then take the agent
     // itself for an agent's command.
@@ -96,9 +89,9 @@ export const run: CliCommand = defineCommand({
 
 /** Goes to the same subfolder of the worktree, if it has that. The host starts there, which makes it the workspace. */
 async function goToWorktree(request: WorktreeRequest): Promise<Variables> {
-  const here = callerDirectory();
+  const startedIn = callerDirectory();
   const { root, remarks } = await openWorktreeHere(request);
-  const directory = sameFolderIn(root, here);
+  const directory = sameFolderIn(root, startedIn);
   [`starting in ${printable(directory)}`, ...remarks].forEach(tell);
   // A default directory that is not relative would take the agent's commands out of the worktree.
   const hasAbsoluteDefault = /^[/~]/.test(loadConfig().defaultDir ?? process.env._DEFAULT_WORKING_DIR ?? "");

@@ -89,7 +89,8 @@ async function runSetup(options: SetupOptions): Promise<void> {
 
   // Planned again, because a running host may have saved its settings while the user read the diff.
   const writtenParts = tryEachPart(plannedParts, ({ host, plan }) => {
-    (yes ? writeAndList : writeWiring)(plan(), direction);
+    if (yes) writeAndList(plan(), direction);
+    else writeWiring(plan(), direction);
     if (host) forgetLostRewrites(host.name);
   });
   if (remove) {
@@ -170,7 +171,7 @@ function shortDiffOf(change: FileChange): string {
   return `${heading}, ${change.after === null ? "removed" : "updated"}`;
 }
 
-/** Runs doctor's checks. A host's faults are only advice, since some need the user, such as to trust a hook. */
+/** Runs doctor's checks. A host's faults do not fail the setup: some wait for the user, such as to trust a hook. */
 async function checkSetup(hosts: Installer[], config: Config): Promise<void> {
   const machine = await runChecks(MACHINE_CHECKS);
   const hostRows = await runChecks(hostChecks(hosts));

@@ -48,7 +48,10 @@ export const ui: CliCommand = defineCommand({
 
 /** The repository's common git directory. Git runs only in what may be a bare one, since it delays the first frame. */
 function repositoryHere(): string | null {
-  const here = processDirectory();
-  if (here === null) return null;
-  return (findTrustedCheckout(here) ?? (stat(`${here}/HEAD`) && findRepository(here)))?.commonDirectory ?? null;
+  const directory = processDirectory();
+  if (directory === null) return null;
+  const checkout = findTrustedCheckout(directory);
+  if (checkout) return checkout.commonDirectory;
+  const mayBeBare = stat(`${directory}/HEAD`) !== null;
+  return mayBeBare ? (findRepository(directory)?.commonDirectory ?? null) : null;
 }

@@ -56,11 +56,11 @@ export const undo: CliCommand = defineCommand({
     const id = options.id === undefined ? null : parseChangeId(options.id);
     const { undoLimit: limit } = loadConfig();
     const scope = scopeOf(options.session);
-    const base = callerDirectory();
+    const cwd = callerDirectory();
     const access = new AgentAccess();
     const force = options.force === true;
     const only = selectedPaths(options);
-    await bringUpToDate(scope, [base, ...(only ?? []).map(toText)], limit);
+    await bringUpToDate(scope, [cwd, ...(only ?? []).map(toText)], limit);
     const all = allChanges();
     const target = id === null ? defaultChange(all, scope, only) : changeNumbered(id, all);
     const numbered = options.since ? changesSince(target, all) : [target];
@@ -68,18 +68,16 @@ export const undo: CliCommand = defineCommand({
     const chosen = id === null ? partsOf(target, all) : numbered;
     const changes = chosen.map((change) => accessibleChange(change, access));
     const plan = planUndo(changes, { only, force });
-    access.check(
-      "write",
-      plan.paths.values().map(({ path }) => path),
-    );
-    if (!force && only === null) for (const change of changes) refuseLandingToRevert(change, base);
-    if (!force) refuseConflicts(plan, all, base);
+    const writtenPaths = plan.paths.values().map(({ path }) => path);
+    access.check("write", writtenPaths);
+    if (!force && only === null) for (const change of changes) refuseLandingToRevert(change, cwd);
+    if (!force) refuseConflicts(plan, all, cwd);
     const lines = [
-      ...planLines(plan, base, options.dryRun ? Number.POSITIVE_INFINITY : MAX_FILES_SHOWN),
-      ...gitLines(plan, base),
+      ...planLines(plan, cwd, options.dryRun ? Number.POSITIVE_INFINITY : MAX_FILES_SHOWN),
+      ...gitLines(plan, cwd),
     ];
-    if (changesNothing(plan, base) && (target.undoneBy !== null || only || plan.left.length > 0))
-      throw nothingToUndoError(plan, target, base);
+    if (changesNothing(plan, cwd) && (target.undoneBy !== null || only || plan.left.length > 0))
+      throw nothingToUndoError(plan, target, cwd);
     for (const line of lines) print(line);
     if (options.dryRun) return;
     if (!options.yes) await confirmOrCancel("Go ahead?", "nothing was undone.");
@@ -94,7 +92,7 @@ interface UndoRun extends GlobalOptions {
 }
 
 async function runUndo(plan: UndoPlan, { session, limit, force, access }: UndoRun): Promise<void> {
-  const base = callerDirectory();
+  const cwd = callerDirectory();
   const maybeUsersFiles = access.session ? possibleUserFiles(plan) : [];
   const caller = findIdentity(session);
   const progress = new ProgressLine(isInsideCommand());
@@ -110,13 +108,13 @@ async function runUndo(plan: UndoPlan, { session, limit, force, access }: UndoRu
   const redoHint = undoId !== null && count > 0 ? ` \`cdsh undo ${undoId}\` takes that back.` : "";
   tell(count <= 0 ? "no file had to change." : `put back ${counted(count, "file")}.${redoHint}`);
   if (maybeUsersFiles.length > 0) {
-    const names = maybeUsersFiles.map((path) => shownPath(path, base));
+    const names = maybeUsersFiles.map((path) => shownPath(path, cwd));
     tell(
       `${abridgedList(names, 3)} changed while that call ran, and may have been the user's work. Tell the user, or take this undo back.`,
     );
   }
   const left = spared.map((path) => ({ path, why: "it was saved while the undo ran", option: "--force" as const }));
-  for (const line of leftAloneLines({ ...plan, left }, base, MAX_FILES_SHOWN)) print(line);
+  for (const line of leftAloneLines({ ...plan, left }, cwd, MAX_FILES_SHOWN)) print(line);
 }
 
 /**
@@ -135,13 +133,13 @@ function possibleUserFiles({ changes, paths }: UndoPlan): ByteString[] {
 
 /** Returns the change to undo when no id is given. Throws, with the reason, when there is none. */
 function defaultChange(all: Change[], scope: HistoryScope, only: ByteString[] | null): Change {
-  const here = callerDirectory();
+  const cwd = callerDirectory();
   const projectOf = (change: Change): string | undefined =>
     "folder" in scope && only === null ? projectBelow(scope.folder, change) : undefined;
   const offered = all.filter((change) => projectOf(change) === undefined);
-  const change = newestUndoable(offered, scope, here, only);
+  const change = newestUndoable(offered, scope, cwd, only);
   if (change) return change;
-  const changeBelow = offered.length < all.length && newestUndoable(all, scope, here, only);
+  const changeBelow = offered.length < all.length && newestUndoable(all, scope, cwd, only);
   if (changeBelow) {
     throw new CdshError(
       `no change in this folder itself is left to undo. The newest below it is change ${changeBelow.id}, in ${printable(projectOf(changeBelow) ?? "")}.\n` +
@@ -154,26 +152,27 @@ function defaultChange(all: Change[], scope: HistoryScope, only: ByteString[] | 
   throw new CdshError(`no change${where} is left to undo. \`cdsh changes --all\` lists them.`);
 }
 
-function changesNothing(plan: UndoPlan, base: string): boolean {
+function changesNothing(plan: UndoPlan, cwd: string): boolean {
   const hasGitSide = plan.changes.some(
     ({ droppedStashes, pruned, undoneBy }) => undoneBy === null && droppedStashes.length + pruned.length > 0,
   );
-  return plan.paths.length === 0 && gitLines(plan, base).length === 0 && (plan.isPartial || !hasGitSide);
+  return plan.paths.length === 0 && gitLines(plan, cwd).length === 0 && (plan.isPartial || !hasGitSide);
 }
 
-function refuseLandingToRevert(change: Change, base: string): void {
+/** Throws for a landing that only new commits can take back. */
+function refuseLandingToRevert(change: Change, cwd: string): void {
   const obstacle = reversalOfLanding(change)?.obstacle;
   if (!obstacle) return;
   throw new CdshError(
     [
       `nothing was undone, because ${printable(obstacle)} in change ${change.id}. Git takes it back with new commits:`,
-      ...gitCommandsOf(change, base).map(indented),
+      ...gitCommandsOf(change, cwd).map(indented),
       "--force restores only the files, as uncommitted edits.",
     ].join("\n"),
   );
 }
 
-function refuseConflicts({ conflicts, switched, changes }: UndoPlan, all: Change[], base: string): void {
+function refuseConflicts({ conflicts, switched, changes }: UndoPlan, all: Change[], cwd: string): void {
   if (switched) {
     const [from, to] = [switched.from, switched.to].map((branch) =>
       branch === null ? "a detached HEAD" : printable(branch),
@@ -190,7 +189,7 @@ function refuseConflicts({ conflicts, switched, changes }: UndoPlan, all: Change
     const who = laterChange?.call
       ? `${authorOf(laterChange)} in change ${laterChange.id}: ${quotedCommand(shownCommand(laterChange))}`
       : "the user or a background job";
-    return `${shownPath(path, base)}, by ${who}`;
+    return `${shownPath(path, cwd)}, by ${who}`;
   };
   throw new CdshError(
     [
@@ -201,9 +200,9 @@ function refuseConflicts({ conflicts, switched, changes }: UndoPlan, all: Change
   );
 }
 
-function nothingToUndoError(plan: UndoPlan, { id, undoneBy }: Change, base: string): CdshError {
+function nothingToUndoError(plan: UndoPlan, { id, undoneBy }: Change, cwd: string): CdshError {
   if (plan.left.length > 0)
-    return new CdshError(["nothing was undone:", ...leftAloneLines(plan, base, MAX_FILES_SHOWN)].join("\n"));
+    return new CdshError(["nothing was undone:", ...leftAloneLines(plan, cwd, MAX_FILES_SHOWN)].join("\n"));
   if (undoneBy !== null) return new CdshError(`change ${id} has been undone already, by change ${undoneBy}.`);
   return new CdshError(
     `change ${id} left nothing to undo${plan.isPartial ? " at that path" : ""}. \`cdsh changes ${id}\` shows it.`,

@@ -14,8 +14,10 @@ import { FINISHING_COMMANDS } from "./worktree-finish.ts";
 /** `cdsh worktree NAME` makes a branch, which a mistyped subcommand must not do. */
 function refuseMistypedCommand(name: string): void {
   const guesses = guessCommands("worktree", name, SUBCOMMANDS.map(nameOf));
-  const checkout = guesses.length > 0 ? findCheckout(callerDirectory()) : null;
-  if (guesses.length === 0 || (checkout !== null && tipOf(checkout, name) !== null)) return;
+  if (guesses.length === 0) return;
+  const checkout = findCheckout(callerDirectory());
+  const isExistingBranch = checkout !== null && tipOf(checkout, name) !== null;
+  if (isExistingBranch) return;
   throw new CdshError(
     `there is no command \`worktree ${name}\`. ${didYouMean(guesses)}\n` +
       `For a branch of that name, write \`cdsh worktree add ${name}\`.`,

@@ -7,7 +7,7 @@ import { printable } from "../../system/text.ts";
 
 // Runs the checks of `doctor` and `setup`, and prints their findings.
 
-/** By the name that the report shows. */
+/** Each check, keyed by the name that the report shows for it. */
 export type Checks = Record<string, () => Finding[] | Promise<Finding[]>>;
 
 interface Row {

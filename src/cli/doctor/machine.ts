@@ -121,20 +121,17 @@ function checkRename(): Finding[] {
 /** Verifies and repairs undo's store, and lists the recorders: the background processes that take checkpoints. */
 async function checkUndo(): Promise<Finding[]> {
   const { undo, undoLimit } = configOrDefaults();
-  // A state folder that is closed as a whole, as in a sandbox, is the fault of another check.
+  // If the whole state folder is unwritable, as in a sandbox, `checkState` reports that.
   if (undo && canWrite(stateDirectory())) requireAccess(storeFolder());
-  const repairs = (isDirectory(storeFolder()) || hasOldStore()) && canWriteStore() ? await repairStore(undoLimit) : [];
+  const hasStore = isDirectory(storeFolder()) || hasOldStore();
+  const repairs = hasStore && canWriteStore() ? await repairStore(undoLimit) : [];
   const size = `${describeSize(storeSize())} of ${describeSize(undoLimit)} in ${storeFolder()}`;
   const recorders = runningRecorders().map(({ root, process, watches }) => {
     const place = root === OUTSIDE_CHECKOUTS ? "paths outside any checkout" : printable(root);
     return `a recorder, process ${process.pid}, serves ${place}${watches > 0 ? ` and watches ${counted(watches, "folder")}` : ""}`;
   });
-  return [undo ? `${size}, kept for ${RETENTION_DAYS} days` : `off; ${size}`, ...repairs, ...recorders].map(
-    (message) => ({
-      ok: true,
-      message,
-    }),
-  );
+  const summary = undo ? `${size}, kept for ${RETENTION_DAYS} days` : `off; ${size}`;
+  return [summary, ...repairs, ...recorders].map((message) => ({ ok: true, message }));
 }
 
 async function repairStore(limit: number): Promise<string[]> {
@@ -145,12 +142,11 @@ async function repairStore(limit: number): Promise<string[]> {
   // A repository's checkpoint is taken with that of each of its checkouts.
   const due = timelines.filter(({ root, kind }) => missing > 0 && kind !== "repository" && isDirectory(root || "/"));
   for (const { root } of due) await tryCheckpoint({ root, limit });
-  return [
-    ...(damaged > 0
-      ? [
-          `removed ${counted(damaged, "damaged file")} from the store. An earlier version that one held cannot be restored`,
-        ]
-      : []),
-    ...(missing > 0 ? [`saved ${counted(missing, "file")} again, of which the store had lost its copy`] : []),
-  ];
+  const repairs: string[] = [];
+  if (damaged > 0)
+    repairs.push(
+      `removed ${counted(damaged, "damaged file")} from the store. An earlier version that one held cannot be restored`,
+    );
+  if (missing > 0) repairs.push(`saved ${counted(missing, "file")} again, of which the store had lost its copy`);
+  return repairs;
 }
