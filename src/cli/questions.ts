@@ -18,12 +18,8 @@ export async function answerTo(question: string): Promise<string> {
   return answer.trim();
 }
 
-/** The default answer is no. */
-export async function agrees(question: string): Promise<boolean> {
-  return /^y(es)?$/i.test(await answerTo(`${question} [y/N] `));
-}
-
-/** On a no, ends the command with `message`. */
+/** On a no, which is the default, ends the command with `message`. */
 export async function confirmOrCancel(question: string, message = ""): Promise<void> {
-  if (!(await agrees(question))) throw new CdshError(message, EXIT.cancelled);
+  const answer = await answerTo(`${question} [y/N] `);
+  if (!/^y(es)?$/i.test(answer)) throw new CdshError(message, EXIT.cancelled);
 }

@@ -21,7 +21,7 @@ export function runOf(id: string): RunInfo | null {
   return run?.id === id ? (run as unknown as RunInfo) : null;
 }
 
-/** Whether `run` has not let the host into the pool, the folder of worktrees. Some hosts can get in no other way. */
+/** True unless `cdsh run` gave the host access to the pool (the folder of worktrees). Some hosts have no other way in. */
 export function lacksPool(): boolean {
   return !process.env.CDSH_POOL;
 }
@@ -61,9 +61,10 @@ export function isCalledByScript(opening: Opening): boolean {
   return mayBeScript && isRunByScript();
 }
 
+/** Whether the parent process is a build tool or a shell script, whatever the session. */
 export function isRunByScript(): boolean {
   const [program = "", ...args] = processTable.argumentsOf(process.ppid);
   if (SCRIPT_RUNNERS.test(basename(program))) return true;
-  // `sh -c` only carries an agent's call.
+  // A shell with arguments runs a script, except for `sh -c`, which only passes on an agent's call.
   return SHELLS.test(basename(program)) && args.length > 0 && !args.some((word) => /^-\w*c/.test(word));
 }

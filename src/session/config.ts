@@ -93,8 +93,8 @@ function readConfigText(path: string): string | null {
 
 /** `origin` is the file, or the variable, that gave the value. */
 function checkedSetting(origin: string, key: string, value: unknown): string | boolean | number {
-  const fault = (text: string): CdshError =>
-    new CdshError(`${origin.startsWith("CDSH_") ? origin : `${printable(origin)}: \`${printable(key)}\``} ${text}.`);
+  const subject = origin.startsWith("CDSH_") ? origin : `${printable(origin)}: \`${printable(key)}\``;
+  const fault = (text: string): CdshError => new CdshError(`${subject} ${text}.`);
   const mustBe = (wanted: string): CdshError => fault(`must be ${wanted}, not ${JSON.stringify(value)}`);
   if (!Object.hasOwn(DEFAULTS, key))
     throw fault(`is not a setting. The settings are ${Object.keys(DEFAULTS).join(", ")}`);
@@ -104,7 +104,8 @@ function checkedSetting(origin: string, key: string, value: unknown): string | b
     throw mustBe("true or false");
   }
   if (key === "undoLimit") {
-    const [, count, unit = ""] = (typeof value === "string" && /^(\d+(?:\.\d+)?) *([mgt])i?b?$/.exec(word)) || [];
+    const size = typeof value === "string" ? /^(\d+(?:\.\d+)?) *([mgt])i?b?$/.exec(word) : null;
+    const [, count, unit = ""] = size ?? [];
     const bytes = Math.floor(Number(count) * 1024 ** (2 + "mgt".indexOf(unit)));
     if (bytes >= 1 << 20) return bytes;
     throw mustBe('a size of at least 1 MB in quotes, such as "500 MB" or "2 GB"');

@@ -41,7 +41,9 @@ export function sessionDirectory(record: SessionRecord, config: Config): string 
   const fault = whyBroken(record, config);
   if (fault === null) return directory;
   const choices = [record.lost === "pruned" ? directory : null, record.workspace, record.previous];
-  const fallback = choices.find((path) => path && (record.lost || path !== directory) && canEnter(path));
+  // After a lost record the directory itself may be fine, and a `cd` to it confirms it.
+  const isWorthSuggesting = (path: string): boolean => Boolean(record.lost) || path !== directory;
+  const fallback = choices.find((path) => path && isWorthSuggesting(path) && canEnter(path));
   const wayOut = fallback
     ? `Run \`cd ${suggestedWord(fallback)}\`, or cd to another directory,`
     : "Run `cd` with an absolute path";

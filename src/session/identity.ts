@@ -50,9 +50,8 @@ export function checkedId(id: string): string {
 /** The agent's command that this process runs inside, when cdsh started it. */
 export function enclosingCommand({ CDSH_INSIDE }: NodeJS.ProcessEnv = process.env): Enclosing | null {
   const marker = CDSH_INSIDE ? parseObject(CDSH_INSIDE) : null;
-  return marker && typeof marker.id === "string" && isObject(marker.variables)
-    ? (marker as unknown as Enclosing)
-    : null;
+  const isValid = typeof marker?.id === "string" && isObject(marker.variables);
+  return isValid ? (marker as unknown as Enclosing) : null;
 }
 
 /** The value of `CDSH_INSIDE` for a command of this session. */
@@ -98,6 +97,7 @@ export const ID_VARIABLES: [variable: string, host: string | null][] = [
   ["CDSH_RUN_SESSION", null],
 ];
 
+/** The hosts' variables that hold the id of the tool call. `addHostVariables` fills this in. */
 export const CALL_VARIABLES: string[] = [];
 
 /**
@@ -108,6 +108,7 @@ export const COMMAND_VARIABLES: [idVariable: string, alongWith: string][] = [];
 
 export function addHostVariables({ name, sessionVariable, callVariable, commandVariable, shell }: HostVariables): void {
   if (sessionVariable && !shell) COMMAND_VARIABLES.push([sessionVariable, commandVariable ?? sessionVariable]);
+  // A host's variable goes before the last entry, so that it outranks CDSH_RUN_SESSION.
   if (sessionVariable) ID_VARIABLES.splice(-1, 0, [sessionVariable, name]);
   if (callVariable) CALL_VARIABLES.push(callVariable);
 }

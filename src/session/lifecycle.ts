@@ -100,22 +100,19 @@ export function closeSession(id: string): void {
   const folder = sessionFolder(id);
   const close = (): void => {
     const record = recordToClose(id);
-    if (record) writeTombstone(record, "closed");
-    else if (record === null) removeTombstone(id);
+    if (record === null) removeTombstone(id);
+    else if (record !== "closed alias") writeTombstone(record, "closed");
     deleteSessionFolder(folder, { preservesGuard: false });
   };
   if (stat(folder) || stat(tombstoneFile(folder))) withSessionLock(folder, close);
 }
 
-/**
- * The record of a session that is being closed. Null when it cannot be read; undefined for an alias that is closed
- * already.
- */
-function recordToClose(id: string): SessionRecord | null | undefined {
+/** Null when the record cannot be read. An alias that is closed already keeps its tombstone. */
+function recordToClose(id: string): SessionRecord | "closed alias" | null {
   try {
     return readRecord(id);
   } catch (error) {
-    return error instanceof ClosedAlias ? undefined : null;
+    return error instanceof ClosedAlias ? "closed alias" : null;
   }
 }
 

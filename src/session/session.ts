@@ -52,14 +52,16 @@ export function peekSession(opening: Opening): Session {
   return findSession(opening.id) ?? sessionOf(firstRecord(opening));
 }
 
+/** The record that a new session starts with. Nothing is stored. */
 export function firstRecord({ id, host, workspace, owner }: Opening): SessionRecord {
   const run = runOf(id);
   const named = workspace ?? (process.env.CDSH_WORKSPACE || run?.workspace);
-  const here = callerDirectory();
+  const cwd = callerDirectory();
   // A name that is not UTF-8 cannot be stored, and gets its own error. A deleted directory is reported later.
-  const isUtf8 = !here.includes("\ufffd");
-  const directory =
-    named === undefined && isUtf8 ? here : existingDirectory(named === undefined ? "." : fromCaller(named));
+  const isUtf8 = !cwd.includes("\ufffd");
+  let directory = cwd;
+  if (named !== undefined) directory = existingDirectory(fromCaller(named));
+  else if (!isUtf8) directory = existingDirectory(".");
   return {
     ...newRecord(id, host, directory),
     workspaceIdentity: fileId(directory),

@@ -32,7 +32,8 @@ export function installedPath(): string {
     .filter((folder) => folder.startsWith("/") && realPath(folder) !== ownLinks);
   const isThisBinary = (path: string): boolean =>
     realPath(path) === process.execPath && !linkTarget(path)?.startsWith(linksDirectory());
-  return (folders.length > 0 && findProgram("cdsh", folders.join(":"), isThisBinary)) || process.execPath;
+  if (folders.length === 0) return process.execPath;
+  return findProgram("cdsh", folders.join(":"), isThisBinary) ?? process.execPath;
 }
 
 /**

@@ -22,10 +22,9 @@ export function shortId(id: string): string {
 export function fullSessionId(given: string): string {
   const mayBeAbbreviated = given.length === SHORT_ID_LENGTH || /^[0-9a-f]{8}-[0-9a-f-]{0,26}$/.test(given);
   if (!mayBeAbbreviated || stat(sessionFile(given, "record")) !== null) return given;
+  const isAbbreviationOf = (id: string): boolean => shortId(id) === given || (UUID.test(id) && id.startsWith(given));
   const ids = listSessions()
-    .filter(
-      ({ own: { id, host } }) => host !== null && (shortId(id) === given || (UUID.test(id) && id.startsWith(given))),
-    )
+    .filter(({ own }) => own.host !== null && isAbbreviationOf(own.id))
     .map(({ own }) => own.id);
   if (ids.length <= 1) return ids[0] ?? given;
   throw new CdshError(

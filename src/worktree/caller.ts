@@ -2,14 +2,12 @@ import { findCheckout, trustedCheckoutAt } from "../checkout/checkout.ts";
 import { type ListedCheckout, listCheckouts } from "../checkout/listing.ts";
 import { findRepository } from "../checkout/repository.ts";
 import { type DirtyFile, dirtyFiles, withFilters } from "../checkout/status.ts";
-import { isSubagent, liveIn } from "../session/activity/presence.ts";
-import { isMidTurn } from "../session/activity/turn.ts";
+import { liveIn } from "../session/activity/presence.ts";
 import type { Config } from "../session/config.ts";
-import { hasAdapter, type SessionRecord } from "../session/store/record.ts";
+import type { SessionRecord } from "../session/store/record.ts";
 import type { Session } from "../session/types.ts";
 import { CdshError } from "../system/errors.ts";
-import type { Lock } from "../system/lock.ts";
-import { lockFolder } from "../system/lock.ts";
+import { type Lock, lockFolder } from "../system/lock.ts";
 import { realPathOrGiven } from "../system/native-files.ts";
 import { absolutePath } from "../system/paths.ts";
 import { printable, suggestedWord } from "../system/text.ts";
@@ -79,11 +77,6 @@ export async function uncommittedNames(checkout: ListedCheckout): Promise<string
 /** The other live sessions in the checkout, even the caller's parent or subagent, which would lose its folder too. */
 export function otherSessionsIn({ root }: ListedCheckout, { session }: WorktreeCaller): SessionRecord[] {
   return liveIn(root).filter(({ id }) => id !== session?.record.id);
-}
-
-/** Whether a session's agent may write at any moment. One that waits for an approval may, too. */
-export function isAtWork(record: SessionRecord): boolean {
-  return isMidTurn(record) || (isSubagent(record) && hasAdapter(record));
 }
 
 /** Keeps a second `land` or `remove` away from the worktree. */

@@ -2,6 +2,7 @@ import { isatty, WriteStream } from "node:tty";
 import { styleText } from "node:util";
 import { ownWorkdir } from "../../call/place.ts";
 import { withRequestAsBranch } from "../../checkout/pull-requests.ts";
+import { isAtWork } from "../../session/activity/presence.ts";
 import { loadConfig } from "../../session/config.ts";
 import { callerDirectory, sessionPosition, whyBroken } from "../../session/directory.ts";
 import { findIdentity, isInsideCommand, isInsideOwnCommand } from "../../session/identity.ts";
@@ -11,7 +12,7 @@ import { isDirectory } from "../../system/files.ts";
 import { isWithin } from "../../system/paths.ts";
 import { print, tell, writeTo } from "../../system/stdio.ts";
 import { printable, suggestedWord } from "../../system/text.ts";
-import { checkoutNamed, isAtWork, repositoryCheckouts, type WorktreeCaller } from "../../worktree/caller.ts";
+import { checkoutNamed, repositoryCheckouts, type WorktreeCaller } from "../../worktree/caller.ts";
 import type { LeftoverBranch } from "../../worktree/land/leftover-branch.ts";
 import type { LandRequest } from "../../worktree/land/plan.ts";
 import type { Removal } from "../../worktree/remove/plan.ts";
@@ -27,13 +28,19 @@ import {
   printPath,
 } from "../command.ts";
 import { refuseUnderGuard } from "../permissions.ts";
-import { agrees, canAsk } from "../questions.ts";
+import { canAsk, confirmOrCancel } from "../questions.ts";
 
 // `cdsh worktree list`, `diff`, `land` and `remove`.
 
 interface Consent {
   yes?: boolean;
   dryRun?: boolean;
+}
+
+interface RemoveRequest {
+  branches: string[];
+  merged: boolean;
+  force?: boolean;
 }
 
 const BRANCH = { type: "string", describe: "A branch, pr:N, or a worktree's folder [default: this one]" } as const;
@@ -112,38 +119,9 @@ const remove = defineCommand({
   handler: async (options) => {
     refuseUnderGuard("remove a worktree");
     const { branches = [], merged = false, force } = options;
-    const hasBothOrNeither = merged === branches.length > 0;
+    const hasBothOrNeither = merged ? branches.length > 0 : branches.length === 0;
     if (hasBothOrNeither) throw new CdshError("name the branches, or pass --merged.", EXIT.usage);
-    const caller = callerOf(options);
-    const { describeRemoval, planMergedRemovals, planRemoval } = await import("../../worktree/remove/plan.ts");
-    const { folderAfterRemoval, remove } = await import("../../worktree/remove/remove.ts");
-    const checkouts = branches.map((name) => checkoutNamed(caller, withRequestAsBranch(name)));
-    const named = new Map(checkouts.map((each) => [each.root, each]));
-    const removals = merged ? await planMergedRemovals(caller) : [];
-    for (const checkout of named.values()) removals.push(await planRemoval(checkout, caller, { force }));
-    const { missedTeardowns, runMissedTeardown } = await import("../../worktree/remove/teardown.ts");
-    const missed = merged ? missedTeardowns(repositoryCheckouts(caller)[0]?.commonDirectory ?? "") : [];
-    if (removals.length + missed.length === 0) return tell("no worktree is merged, clean and unused");
-    const plan = async (): Promise<string[]> => [
-      ...missed.map(({ root }) => `run the teardown of ${printable(root)}, which was removed without it`),
-      ...removals.flatMap((each) => describeRemoval(each)),
-    ];
-    if (!(await mayGoAhead(plan, options))) return;
-    const nextFolder = removals[0] && folderAfterRemoval(removals[0].checkout, null, caller);
-    // The caller's own worktree is removed last, since the others are found from there.
-    const holdsCaller = ({ checkout }: Removal): number => Number(isWithin(caller.directory, checkout.root));
-    const steps = [
-      ...missed.map((each) => () => runMissedTeardown(each, { force })),
-      ...removals.toSorted((a, b) => holdsCaller(a) - holdsCaller(b)).map((each) => () => remove(each, caller)),
-    ];
-    const failures: string[] = [];
-    for (const step of steps)
-      await step().then(
-        (lines) => lines.forEach(tell),
-        (error) => failures.push(errorMessage(error)),
-      );
-    if (nextFolder) warnOfLostFolder(caller, nextFolder);
-    if (failures.length > 0) throw new CdshError(failures.join("\n"));
+    await runRemove({ branches, merged, force }, callerOf(options), options);
   },
 });
 
@@ -186,23 +164,61 @@ async function runLand(request: LandRequest, caller: WorktreeCaller, consent: Co
   warnOfLostFolder(caller, directory);
 }
 
+async function runRemove(
+  { branches, merged, force }: RemoveRequest,
+  caller: WorktreeCaller,
+  consent: Consent,
+): Promise<void> {
+  const { describeRemoval, planMergedRemovals, planRemoval } = await import("../../worktree/remove/plan.ts");
+  const { folderAfterRemoval, remove } = await import("../../worktree/remove/remove.ts");
+  const checkouts = branches.map((name) => checkoutNamed(caller, withRequestAsBranch(name)));
+  const named = new Map(checkouts.map((each) => [each.root, each]));
+  const removals = merged ? await planMergedRemovals(caller) : [];
+  for (const checkout of named.values()) removals.push(await planRemoval(checkout, caller, { force }));
+  const { missedTeardowns, runMissedTeardown } = await import("../../worktree/remove/teardown.ts");
+  const missed = merged ? missedTeardowns(repositoryCheckouts(caller)[0]?.commonDirectory ?? "") : [];
+  if (removals.length + missed.length === 0) return tell("no worktree is merged, clean and unused");
+  const plan = async (): Promise<string[]> => [
+    ...missed.map(({ root }) => `run the teardown of ${printable(root)}, which was removed without it`),
+    ...removals.flatMap((each) => describeRemoval(each)),
+  ];
+  if (!(await mayGoAhead(plan, consent))) return;
+  const nextFolder = removals[0] && folderAfterRemoval(removals[0].checkout, null, caller);
+  // The caller's own worktree is removed last, since the others are found from there.
+  const holdsCaller = ({ checkout }: Removal): number => Number(isWithin(caller.directory, checkout.root));
+  const steps = [
+    ...missed.map((each) => () => runMissedTeardown(each, { force })),
+    ...removals.toSorted((a, b) => holdsCaller(a) - holdsCaller(b)).map((each) => () => remove(each, caller)),
+  ];
+  const failures: string[] = [];
+  for (const step of steps)
+    await step().then(
+      (lines) => lines.forEach(tell),
+      (error) => failures.push(errorMessage(error)),
+    );
+  if (nextFolder) warnOfLostFolder(caller, nextFolder);
+  if (failures.length > 0) throw new CdshError(failures.join("\n"));
+}
+
 function callerOf(options: GlobalOptions): WorktreeCaller {
   const config = loadConfig();
   const identity = findIdentity(options.session);
   const session = identity && findSession(identity.id);
-  const [here, byAgent] = [callerDirectory(), isInsideCommand()];
-  if (session === null) return { directory: here, session, byAgent, config };
+  const cwd = callerDirectory();
+  const byAgent = isInsideCommand();
+  if (session === null) return { directory: cwd, session, byAgent, config };
   const { record } = session;
   const isOwnCommand = isInsideOwnCommand(session.id);
   const usesSessionDirectory =
-    !isOwnCommand && ownWorkdir(record, { startedIn: here }) === undefined && whyBroken(record, config) === null;
-  const fallback = isDirectory(here) && here !== "/" ? here : record.workspace;
+    !isOwnCommand && ownWorkdir(record, { startedIn: cwd }) === undefined && whyBroken(record, config) === null;
+  const fallback = isDirectory(cwd) && cwd !== "/" ? cwd : record.workspace;
   const directory = usesSessionDirectory ? sessionPosition(record, config).directory : fallback;
   // An agent at work is moved only by its own command.
   const mayMoveSession = isOwnCommand || (!byAgent && !isAtWork(record));
   return { directory, session: mayMoveSession ? session : null, byAgent, config };
 }
 
+/** Shows the plan and asks, unless --yes is given. Returns false for a dry run, and throws on a no. */
 async function mayGoAhead(plan: () => Promise<string[]>, { yes, dryRun }: Consent): Promise<boolean> {
   if (yes && !dryRun) return true;
   const lines = (await plan()).map((line) => `- ${line}\n`).join("");
@@ -212,8 +228,8 @@ async function mayGoAhead(plan: () => Promise<string[]>, { yes, dryRun }: Consen
   }
   if (!canAsk()) throw new CdshError(`this would:\n${lines}There is no terminal to ask on. Agree with --yes.`);
   writeTo(2, `This will:\n${lines}`);
-  if (await agrees("Go ahead?")) return true;
-  throw new CdshError("", EXIT.cancelled);
+  await confirmOrCancel("Go ahead?");
+  return true;
 }
 
 async function clearLeftover({ plan, clear }: LeftoverBranch, consent: Consent): Promise<void> {
@@ -229,7 +245,7 @@ function warnOfLostFolder({ byAgent, directory }: WorktreeCaller, nextFolder: st
     tell(`this shell's folder is gone. Run \`cd ${suggestedWord(nextFolder)}\``);
 }
 
-/** A file's content must not drive the terminal. */
+/** Colours a patch, and escapes its control characters so that a file's content cannot drive the terminal. */
 function forTerminal(patch: string): string {
   return patch.replace(/[^\n]+/g, (line) => {
     const text = line.replace(/\r$/, "").split("\t").map(printable).join("\t");

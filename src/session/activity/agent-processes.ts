@@ -34,6 +34,7 @@ export class ProcessOwners {
   /** The session that started a process. A process that has cleared its variables counts as its parent's. */
   sessionOf(pid: number): string | null {
     if (!this.sessions.has(pid)) {
+      // Set first, so that a cycle of parents cannot recurse for ever.
       this.sessions.set(pid, null);
       const variables = variablesOf(pid);
       const parent = processTable.stat(pid)?.parent;
@@ -71,7 +72,7 @@ export function agentProcesses(): AgentProcess[] {
   const listening = pids.length > 0 ? listeners() : null;
   return pids.flatMap((pid) => {
     const start = processTable.stat(pid)?.start;
-    // Read again after the start time, in case the id has changed hands.
+    // Read again after the start time, in case the pid has been reused.
     const session = new ProcessOwners().sessionOf(pid);
     if (start === undefined || session === null) return [];
     const checkout = checkoutOfProcess(pid);
@@ -89,10 +90,10 @@ export async function endProcesses(processes: AgentProcess[]): Promise<AgentProc
 
 /** The checkout that a process works in. A daemon leaves its directory, but `PWD` still names where it started. */
 export function checkoutOfProcess(pid: number): string | null {
-  const rootOf = (directory?: string | null): string | undefined =>
-    directory?.startsWith("/") && isDirectory(directory) ? findCheckout(directory)?.root : undefined;
-  const directory = processTable.directoryOf(pid);
-  return rootOf(directory === "/" || directory === null ? variablesOf(pid).PWD : directory) ?? null;
+  const cwd = processTable.directoryOf(pid);
+  const directory = cwd === "/" || cwd === null ? variablesOf(pid).PWD : cwd;
+  if (!directory?.startsWith("/") || !isDirectory(directory)) return null;
+  return findCheckout(directory)?.root ?? null;
 }
 
 /** A process and its ancestors, nearest first. */
@@ -119,7 +120,7 @@ function variablesOf(pid: number): Record<string, string | undefined> {
   return Object.fromEntries(processTable.variablesOf(pid).map((text) => text.split(/=(.*)/s, 2)));
 }
 
-/** The session that a process's variables name. Undefined for none, and null for that of another state folder. */
+/** The session that a process's variables name. Undefined if they name none, and null if it is in another state folder. */
 function sessionInVariables(variables: Record<string, string | undefined>): string | null | undefined {
   const enclosing = enclosingCommand(variables);
   for (const [name, commandVariable] of COMMAND_VARIABLES) {

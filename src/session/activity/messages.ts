@@ -4,7 +4,7 @@ import { folderOfSession } from "../store/state-folder.ts";
 
 // Messages that wait for a session's next call, such as word of what another session did. Each is delivered once.
 
-/** Within the session's folder. */
+/** The queue's folder, inside the session's folder. */
 const FOLDER = "news";
 const MAX_DELIVERED = 3;
 

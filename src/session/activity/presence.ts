@@ -48,7 +48,8 @@ export function checkoutOf({ id, override, workspace }: SessionRecord): string |
  */
 export function markPresent(record: SessionRecord): boolean {
   const root = record.override ? checkoutOf(record) : (findCheckout(saveDefaultDirectory(record))?.root ?? null);
-  return presenceFolder(hashedName(root ?? "")).touch(hashedName(record.id)) && root !== null;
+  const isNewEntry = presenceFolder(hashedName(root ?? "")).touch(hashedName(record.id));
+  return isNewEntry && root !== null;
 }
 
 /** Saves the default directory for other sessions to read. Returns where the session is when it has no override. */
@@ -67,11 +68,16 @@ const ANCESTOR_LIMIT = 16;
 
 export function activityOf(record: SessionRecord): Activity {
   if (!isLive(record)) return "ended";
-  const isWorking = isMidTurn(record) || (isSubagent(record) && hasAdapter(record));
-  // A call after the host's question would have given the record a later time.
+  const isWorking = isAtWork(record);
+  // The host still waits for the user's answer if the session has made no call since the `asking` file was touched.
   const isPrompting = isWorking && modifiedAt(record.id, "asking") >= modifiedAt(record.id, "record");
   if (isPrompting || record.relocation?.state === "awaiting-user") return "asking";
   return isWorking ? "working" : "idle";
+}
+
+/** Whether a session's agent may write at any moment. One that waits for an approval may, too. */
+export function isAtWork(record: SessionRecord): boolean {
+  return isMidTurn(record) || (isSubagent(record) && hasAdapter(record));
 }
 
 /**
@@ -79,7 +85,8 @@ export function activityOf(record: SessionRecord): Activity {
  * call.
  */
 export function isLive(record: SessionRecord): boolean {
-  const owningSession = (hasAdapter(record) && ancestorsOf(record).at(-1)) || record;
+  const topAncestor = hasAdapter(record) ? ancestorsOf(record).at(-1) : undefined;
+  const owningSession = topAncestor ?? record;
   if (owningSession.openIn !== undefined) return liveHostPid(owningSession) !== null || isMidTurn(owningSession);
   if (owningSession.owner) return livePid(owningSession.owner) !== null;
   return isMidTurn(owningSession) || Date.now() - modifiedAt(record.id, "record") < RECENT_MS;
@@ -121,8 +128,9 @@ export function isLiveId(id: string): boolean {
 
 /** The other live sessions in a checkout, sorted by id, up to a limit. */
 export function othersIn(root: string | null, own: SessionRecord): SessionRecord[] {
+  if (root === null) return [];
   const others: SessionRecord[] = [];
-  for (const record of root === null ? [] : liveAmong(hashedName(root))) {
+  for (const record of liveAmong(hashedName(root))) {
     if (!isRelated(own, record.id)) others.push(record);
     if (others.length === OTHERS_LIMIT) break;
   }

@@ -24,11 +24,9 @@ import { applyMove, deferMove, departure, isStale } from "./rules.ts";
 export interface CdRequest {
   /** Absolute, relative, `~` or `-`. */
   target: string;
-  /** An alias is moved only by the user or the orchestrator. */
+  /** Whether an agent asks. An agent may not move an alias; the user and an orchestrator may. */
   byAgent: boolean;
-  /**
-   * The user or an orchestrator asks. The move then waits for the turn's end, so that no pending call is redirected.
-   */
+  /** The user or an orchestrator asks. The move waits for the turn's end, so that no pending call is redirected. */
   isFromOutside?: boolean;
   /** A relative `target` starts at the workspace, and not at the session's directory. */
   fromWorkspace?: boolean;
@@ -104,7 +102,8 @@ function saveMove(session: Session, move: Move, config: Config, isFromOutside: b
     // A new move from outside replaces one that still waits.
     const record = { ...current, waitingMove: undefined };
     const mustWait = record.turn?.byAdapter && departure(record, move) !== move.to.directory && isMidTurn(record);
-    return (mustWait ? deferMove : applyMove)(record, move, { agentMayConfirm });
+    if (mustWait) return deferMove(record, move, { agentMayConfirm });
+    return applyMove(record, move, { agentMayConfirm });
   };
   let record: SessionRecord;
   try {
@@ -175,11 +174,11 @@ function targetPath(record: SessionRecord, { target, fromWorkspace }: CdRequest,
   return path;
 }
 
-/** A hint for a relative target that is missing here, but exists below the workspace. */
-export function alreadyThereHint(workspace: string, here: string, target: string): string | null {
+/** A hint for a relative target that is missing in `current`, but exists below the workspace. */
+export function alreadyThereHint(workspace: string, current: string, target: string): string | null {
   const meant = absolutePath(target, () => workspace);
-  if (isDirectory(absolutePath(target, () => here)) || !isDirectory(meant)) return null;
-  return meant === here
-    ? `the session is already in ${printable(here)}`
-    : `the session is in ${printable(here)}; did you mean ${printable(meant)}?`;
+  if (isDirectory(absolutePath(target, () => current)) || !isDirectory(meant)) return null;
+  return meant === current
+    ? `the session is already in ${printable(current)}`
+    : `the session is in ${printable(current)}; did you mean ${printable(meant)}?`;
 }

@@ -6,9 +6,9 @@ import { CALL_VARIABLES } from "../identity.ts";
 import type { Move, SessionRecord } from "../store/record.ts";
 import { parseMove } from "./rules.ts";
 
-// Inside a host's sandbox cdsh's state is not writable, so a move is relayed: printed as a line of the command's
-// output, a report, which the hook after the call saves. The adapter makes a secret for each call, and a report counts
-// only when it is signed with that, so ordinary output cannot forge one.
+// Inside a host's sandbox cdsh's state is not writable, so a move is relayed: the command prints a line (a report), and
+// the hook after the call saves it. The adapter makes a secret for each call, and a report counts only when it is signed
+// with that secret, so ordinary output cannot forge one.
 
 export const REPORT_START = "cdsh-move ";
 /** Opens the short form of the line, for a host whose rules allow only `echo`. The secret and the directory follow. */
@@ -60,6 +60,7 @@ function reachesHost(descriptor: number): boolean {
   return hostStreams.length > 0 ? hostStreams.includes(streamName(descriptor) ?? "") : !stream.isFile();
 }
 
+/** Identifies the pipe, terminal or file that a descriptor leads to. `mode >> 12` is its file type. */
 function streamName(descriptor: number): string | null {
   if (isLinux) return linkTarget(`/proc/self/fd/${descriptor}`);
   const { dev, ino, mode } = fstatSync(descriptor);

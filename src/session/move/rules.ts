@@ -10,7 +10,7 @@ interface MoveOptions {
   agentMayConfirm?: boolean;
 }
 
-/** Whether another command has moved the session since the command that makes this move began. It is then dropped. */
+/** Whether another command moved the session while this move's command ran. A stale move is dropped. */
 export function isStale(record: SessionRecord, { call }: Move): boolean {
   return call !== null && call.revision !== record.revision && call.id !== record.movedBy;
 }

@@ -27,7 +27,7 @@ export function withStateErrors<Result>(work: () => Result): Result {
   }
 }
 
-/** For work that writes only state, but reads elsewhere too. A write to an open file fails with no path. */
+/** Words an error of work that writes only state. An error with no path, as from a write, is blamed on the state. */
 export function describeStateError(error: unknown): string {
   const isOfState = isSystemError(error) && isWithin(error.path ?? stateDirectory(), stateDirectory());
   return errorMessage(isOfState ? new UnusableState(error) : error).replace(/\.?$/, ".");

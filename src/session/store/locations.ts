@@ -23,8 +23,9 @@ export function configFile(): string {
 function inheritedPath(name: "state" | "config"): string | null {
   const { CDSH_INSIDE, CDSH_SESSION, CDSH_HOME } = process.env;
   const marker = CDSH_INSIDE ? parseObject(CDSH_INSIDE) : null;
-  if (marker === null || (CDSH_SESSION && CDSH_SESSION !== marker.id) || (CDSH_HOME && CDSH_HOME !== marker.state))
-    return null;
+  if (marker === null) return null;
+  if (CDSH_SESSION && CDSH_SESSION !== marker.id) return null;
+  if (CDSH_HOME && CDSH_HOME !== marker.state) return null;
   return isAbsolutePath(marker[name]) ? marker[name] : null;
 }
 
@@ -116,7 +117,7 @@ export function sessionFile(id: string, file: keyof typeof FILES): string {
   return `${sessionFolder(id)}/${FILES[file]}`;
 }
 
-/** The temporary folder of a guarded session's commands. `folder` is the session's folder. */
+/** The temporary folder of a guarded session's commands, named by the first 12 digits of the hash that ends `folder`. */
 export function temporaryFolder(folder: string): string {
   return `${statePath("temporary")}/${folder.slice(-32, -20)}`;
 }

@@ -16,9 +16,7 @@ import { writeTombstone } from "./tombstone.ts";
 const UNUSED_MS = 30 * DAY_MS;
 const BUDGET_MS = 50;
 
-/**
- * Prunes at most once an hour, and briefly. Called when a session is first seen, which is what makes the store grow.
- */
+/** Prunes briefly, at most once an hour. Called for each new session, since those are what make the store grow. */
 export function pruneIfDue(): void {
   const lastPrunedFile = statePath("pruned");
   if (Date.now() - (stat(lastPrunedFile)?.mtimeMs ?? 0) < HOUR_MS) return;

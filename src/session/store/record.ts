@@ -1,5 +1,4 @@
-import type { CheckoutMark } from "../../checkout/checkout.ts";
-import { checkoutMark } from "../../checkout/checkout.ts";
+import { type CheckoutMark, checkoutMark } from "../../checkout/checkout.ts";
 import { CdshError, errorMessage, isSystemError } from "../../system/errors.ts";
 import { readText, stat } from "../../system/files.ts";
 import { isAbsolutePath, isObject, isPathList, type JsonObject, parseObject } from "../../system/json.ts";

@@ -80,6 +80,7 @@ export function applyInbox(id: string): void {
 /** Notes that a session is in use. The record's modification time is the session's last activity. */
 export function markUsed(id: string): void {
   if (touch(sessionFile(id, "record")) || stat(sessionFile(id, "record"))) return;
+  // A pruned session that is used again gets its record back from its tombstone.
   const tombstone = readTombstone(id);
   if (tombstone) ifWritable(() => createRecord(tombstone));
 }
@@ -114,9 +115,10 @@ export function backUpDamaged(id: string, file: "record" | "guard"): void {
   try {
     linkSync(sessionFile(id, file), `${backups}/${name}`);
   } catch (error) {
+    if (errorCode(error) === "ENOENT") return;
+    if (errorCode(error) !== "EPERM") throw error;
     // Another user's file cannot be linked. A guard is not renamed instead, since it must never be absent.
-    if (errorCode(error) === "EPERM" && file === "record") renameSync(sessionFile(id, file), `${backups}/${name}`);
-    else if (errorCode(error) !== "EPERM" && errorCode(error) !== "ENOENT") throw error;
+    if (file === "record") renameSync(sessionFile(id, file), `${backups}/${name}`);
   }
 }
 

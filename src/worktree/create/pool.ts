@@ -1,7 +1,6 @@
 import { chmodSync, statSync } from "node:fs";
 import { basename, dirname } from "node:path";
-import type { Checkout } from "../../checkout/checkout.ts";
-import { isLinked, mainCheckout, trustedCheckoutAt } from "../../checkout/checkout.ts";
+import { type Checkout, isLinked, mainCheckout, trustedCheckoutAt } from "../../checkout/checkout.ts";
 import { linkedWorktrees } from "../../checkout/repository.ts";
 import type { Config } from "../../session/config.ts";
 import { makePrivateDirectory, writeAtomically } from "../../system/atomic.ts";

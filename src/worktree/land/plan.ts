@@ -6,13 +6,13 @@ import { branchIn, type ListedCheckout } from "../../checkout/listing.ts";
 import { hasNewCommits } from "../../checkout/paused-rebase.ts";
 import { findRepository } from "../../checkout/repository.ts";
 import { describeSessions } from "../../collision/others.ts";
+import { isAtWork } from "../../session/activity/presence.ts";
 import { CdshError } from "../../system/errors.ts";
 import { counted, printable, quotedCommand } from "../../system/text.ts";
 import {
   checkoutNamed,
   dirtyFilesIn,
   folderExists,
-  isAtWork,
   otherSessionsIn,
   repositoryCheckouts,
   requireWritable,
