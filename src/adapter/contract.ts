@@ -19,9 +19,9 @@ import type { HookOrder, PendingCall } from "./tools/pending-calls.ts";
 
 /** A host in `hosts/index.ts`. Each part is loaded only when it is needed. */
 export interface HostEntry extends HostVariables {
-  /** For a host that calls the shell in a way of its own. */
+  /** For a host whose calls of the shell must be recognised and unwrapped. */
   shell?: ShellCaller;
-  /** For a host that `cdsh run` must start in a way of its own. */
+  /** For a host to which `cdsh run` adds options or variables. */
   launch?(): Promise<Launcher>;
   /** For a host whose calls start a process of their own, `cdsh --cdsh-helper HOST ARG...`. */
   helper?(): Promise<{ runHelper(args: string[]): Promise<never> }>;
@@ -35,7 +35,7 @@ export interface HostEntry extends HostVariables {
 export interface Launcher {
   launchOptions(launch: Launch): string[];
   launchVariables?(launch: Launch): Variables;
-  /** For a host that cannot be given every folder at its start. */
+  /** Of the worktree `folders`, those that the host can be given at its start. `words` is its command line. */
   acceptedFolders?(folders: string[], words: string[]): string[];
 }
 
@@ -65,21 +65,17 @@ export interface Adapter {
   answerOtherMessage?(payload: JsonObject): Promise<JsonObject> | undefined;
   /** For what this host alone does at an event. `next` is the engine's own handling. */
   aroundEvent?(event: HostEvent, next: () => Promise<Answer>): Promise<Answer>;
-  /**
-   * For what this host alone does before a call of a tool in its table. `next` gives the engine's changes to the call.
-   */
+  /** For what this host alone does before a call of a tool in its table. `next` gives the engine's own changes. */
   aroundCall?(context: CallContext, tool: Tool, next: () => Promise<CallChanges>): Promise<CallChanges>;
   /** Set where two conversations can have a subagent of the same id. */
   subagentIds?: "per-conversation";
-  /**
-   * Sentences for the notice, while the session is in `directory` and the host resolves paths against `hostDirectory`.
-   */
+  /** Extra sentences for the notice. The session is in `directory`; the host resolves paths from `hostDirectory`. */
   addToNotice?(directory: string, hostDirectory: string): string[];
   /** Why commands do not pass through cdsh, with the remedy on a second line. Null when they do. */
   shellFault?(): string | null;
   /** Makes a command start in the session's directory, for a host where filling in the workdir is not enough. */
   placeCommand?(command: CommandCall): Awaitable<CallChanges>;
-  /** The path that the model meant, where the host reads a path in a way of its own. The result may be relative. */
+  /** The path that the model meant, for a host with a syntax such as `@file`. The result may be relative. */
   readPath?(given: string, call: CallContext, access: Access): string;
   /** An absolute path, written so that the host opens exactly that. */
   writePath?(path: string, call: CallContext, access: Access): string;
@@ -89,7 +85,7 @@ export interface Adapter {
   amendResult?(call: CallContext, result: unknown, startedIn: string): Awaitable<Pick<Answer, "result" | "context">>;
   /** The settings of the user's other hooks, as text, for a host where those can replace cdsh's rewrite of a call. */
   hookSettings?(root: string, tool: string): string;
-  /** Set only by a host whose `hookSettings` is empty while the user has no other hook. */
+  /** Turns on the proofs of lost-rewrite.ts. Set only if `hookSettings` is empty while the user has no other hook. */
   hookOrder?: HookOrder;
   /** The message that tells the user that a relocation to `target` has to wait until the host exits. */
   describeQueued?(target: string): string;
@@ -103,7 +99,7 @@ export interface Adapter {
   writesOnlyInProject?(): boolean;
   /** The host's own title for a conversation, where its events do not carry that. */
   titleOf?(caller: Caller): string | undefined;
-  /** Where the host keeps its plans and memory. */
+  /** The paths where the host keeps its plans and memory, which a fence leaves writable. */
   notes?(workspace: string): string[];
 }
 
@@ -147,7 +143,7 @@ export interface CallChanges extends Pick<Answer, "changes" | "variables" | "con
   remarks?: string[];
 }
 
-/** A command that passes through another checkout. */
+/** A command that works in another checkout without moving the session, as `cd OTHER_CHECKOUT && make` does. */
 export interface CheckoutVisit {
   from: string;
   /** The command moves the session after all, if it succeeds. */

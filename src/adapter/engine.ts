@@ -21,12 +21,12 @@ export async function answerHost(adapter: Adapter, payload: JsonObject): Promise
     const event = adapter.decode(payload);
     debug?.("event", `${adapter.name} ${event ? describeEvent(event) : "sent one that needs no answer"}`);
     if (event === null) answer = {};
-    else
-      answer = await (adapter.aroundEvent?.(event, () => answerEvent(adapter, event)) ?? answerEvent(adapter, event));
+    else if (adapter.aroundEvent) answer = await adapter.aroundEvent(event, () => answerEvent(adapter, event));
+    else answer = await answerEvent(adapter, event);
   } catch (error) {
     answer = { failure: errorMessage(error) };
   }
-  for (const line of debug ? describeAnswer(answer) : []) debug?.("answer", line);
+  if (debug) for (const line of describeAnswer(answer)) debug("answer", line);
   return adapter.encode(answer, payload);
 }
 

@@ -15,7 +15,7 @@ export interface Caller {
   guardedAs?: string;
   /** The workspace for a session that is new. */
   workspace: string;
-  /** The event is sure that `workspace` is the host's root, so that a change of it is a relocation by the host. */
+  /** `workspace` is known to be the host's root. If it differs from the stored root, the host has relocated. */
   isRoot: boolean;
   /** For a subagent whose events name its parent's root: the worktree that the host has started it in. */
   ownRoot?: string;
@@ -26,7 +26,7 @@ export interface Caller {
   /** The host's own title for the conversation. */
   title?: string;
   hostProcess(): number | null;
-  /** The conversation or session that this one starts from, if it is new. */
+  /** For a new fork or subagent: the id of the conversation or session that it starts from. */
   source?(): Awaitable<string | null>;
   /** `source` can only guess until the first tool call, when it is asked again. */
   guessesSource: boolean;
@@ -91,11 +91,11 @@ export interface Answer {
   changes?: JsonObject;
   /** For the command's environment. */
   variables?: Record<string, string>;
-  /** For the model. */
+  /** Lines for the model to read. */
   context?: string[];
   /** The lines of `context` that belong to the notice, which tells the model where it works. */
   notice?: string[];
-  /** For the user, or the reply of the `cd` tool. */
+  /** A message for the user, or the reply of the `cd` tool. */
   text?: string;
   /** Replaces the tool's result. */
   result?: unknown;

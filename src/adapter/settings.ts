@@ -50,12 +50,12 @@ export function objectAt(settings: unknown, ...keys: string[]): JsonObject {
   return isObject(value) ? value : {};
 }
 
-/** A list's strings, or a single one. */
+/** The strings in a setting that holds a list or a single value. */
 export function stringsAt(settings: unknown, ...keys: string[]): string[] {
   return [valueAt(settings, ...keys)].flat().filter((item) => typeof item === "string");
 }
 
-/** The value in the last of the files' settings that has one. */
+/** A setting's value from the last layer that sets it. A layer is one settings file; the weakest comes first. */
 export function lastValueAt(layers: JsonObject[], ...keys: string[]): unknown {
   return layers.map((layer) => valueAt(layer, ...keys)).findLast((value) => value !== undefined);
 }

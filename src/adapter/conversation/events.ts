@@ -65,7 +65,7 @@ async function onStart(adapter: Adapter, event: HostEvent & { kind: "start" }): 
   const wasGuarded = guardStatusOf(callerId(adapter, event)) !== null;
   let session = await openCaller(adapter, event);
   if (event.cause === "clear" && !isAlias(session)) session = resetToWorkspace(session, config);
-  // A host that turns to another conversation still names the last one's directory, and then starts over at its root.
+  // On a switch of conversations, the event still has the old one's directory, but the host restarts at its root.
   const isSwitch = replacesAnother && event.cause === "resume" && event.directory !== undefined;
   session = syncWithHost(adapter, isSwitch ? { ...event, directory: event.workspace } : event, session, config);
   if (event.cause !== "new") session = forgetNotice(session);
@@ -80,8 +80,8 @@ async function onStart(adapter: Adapter, event: HostEvent & { kind: "start" }): 
   await adoptAtStart(session.record, adapter.name);
 
   const warnings: string[] = [];
-  if (replacesAnother && !wasGuarded && event.cause !== "fork" && guardStatusOf(session.id) !== null)
-    warnings.push(inheritedGuardMessage(session));
+  const mayHaveInheritedGuard = replacesAnother && !wasGuarded && event.cause !== "fork";
+  if (mayHaveInheritedGuard && guardStatusOf(session.id) !== null) warnings.push(inheritedGuardMessage(session));
   const fault = opensConversation && event.directory === undefined ? adapter.shellFault?.() : null;
   if (fault) warnings.push(`a shell \`cd\` does not move the session: ${fault.replace("\n", " ")}`);
   const notice = event.reachesModel ? unseenNotice(adapter, event, session, config) : [];
@@ -143,8 +143,9 @@ async function onTurnEnd(adapter: Adapter, event: HostEvent): Promise<Answer> {
   if (event.subagent === undefined) saveTitle(adapter, event, session);
   if (!hasQueuedRelocation) return {};
   const { relocation } = session.record;
-  if (!relocation || !adapter.describeQueued || adapterState(session).announced === relocation.requestId)
-    return { relocation: "queued" };
+  if (!relocation || !adapter.describeQueued) return { relocation: "queued" };
+  const isAnnounced = adapterState(session).announced === relocation.requestId;
+  if (isAnnounced) return { relocation: "queued" };
   saveState(session, { announced: relocation.requestId });
   return { relocation: "queued", text: adapter.describeQueued(printable(relocation.target)) };
 }

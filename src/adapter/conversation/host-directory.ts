@@ -13,10 +13,10 @@ import { updateSession } from "./state.ts";
 // and the session adopts each move. Otherwise the session leads, and the next command brings the host along.
 
 /**
- * When a change of the host's directory moves the session. `if-sound` is `if-in-step` for a session that is not broken,
- * because the host falls back to the project by itself when its directory is deleted.
+ * When a change of the host's directory moves the session. `if-in-step-and-usable` leaves a session in a broken
+ * directory where it is, because the host falls back to the project by itself when its directory is deleted.
  */
-export type Adoption = "never" | "if-sound" | "if-in-step" | "always";
+export type Adoption = "never" | "if-in-step-and-usable" | "if-in-step" | "always";
 
 /** The session, after any move that the host has made by itself. */
 export function syncWithHost(adapter: Adapter, event: HostEvent, session: Session, config: Config): Session {
@@ -26,7 +26,8 @@ export function syncWithHost(adapter: Adapter, event: HostEvent, session: Sessio
 
 /** Records that the host is now in `directory`, and moves the session there if `adoption` allows it. */
 export function followHost(session: Session, directory: string, adoption: Adoption, config: Config): Session {
-  if (isAlias(session) || (adoption !== "always" && directory === lastHostDirectory(session.record))) return session;
+  if (isAlias(session)) return session;
+  if (adoption !== "always" && directory === lastHostDirectory(session.record)) return session;
   return updateSession(session, (record) => {
     const moved = adopts(record, directory, adoption, config) ? movedTo(record, directory, config) : record;
     return { ...moved, adapter: { ...moved.adapter, hostDirectory: directory } };
@@ -47,7 +48,7 @@ function adoptionAt(adapter: Adapter, event: HostEvent, directory: string, recor
     return [record.workspace, ...record.formerWorkspaces].includes(directory) ? "never" : "always";
   }
   if (event.kind === "start" && event.cause !== "compact" && directory === record.workspace) return "never";
-  return finishedToolKind === "shell" ? "if-in-step" : "if-sound";
+  return finishedToolKind === "shell" ? "if-in-step" : "if-in-step-and-usable";
 }
 
 /** Where the host was when cdsh last looked. */
@@ -56,8 +57,11 @@ function lastHostDirectory({ adapter, workspace }: SessionRecord): string {
 }
 
 function adopts(record: SessionRecord, directory: string, adoption: Adoption, config: Config): boolean {
-  if (adoption === "never" || adoption === "always") return adoption === "always";
+  if (adoption === "never") return false;
+  if (adoption === "always") return true;
   const lastSeen = lastHostDirectory(record);
-  if (directory === lastSeen || sessionPosition(record, config).directory !== lastSeen) return false;
+  if (directory === lastSeen) return false;
+  const wasInStep = sessionPosition(record, config).directory === lastSeen;
+  if (!wasInStep) return false;
   return adoption === "if-in-step" || whyBroken(record, config) === null;
 }

@@ -35,7 +35,8 @@ export async function createConversationSession(adapter: Adapter, event: HostEve
   if (source && inherited) forkOrAlias({ ...source, host: adapter.name, record: inherited }, opening.id, state);
   if (guard) writeGuard(opening.id, guard);
   const session = openSession(opening);
-  return inherited || !(state.notice || state.isSourceGuessed) ? session : saveState(session, state);
+  if (inherited) return session;
+  return state.notice || state.isSourceGuessed ? saveState(session, state) : session;
 }
 
 function firstGuardOf(ids: (string | null | undefined)[]): Guard | null {
@@ -49,12 +50,9 @@ function firstGuardOf(ids: (string | null | undefined)[]): Guard | null {
 /** The record that a fork starts from. Null when `workspace` is not the source's workspace, root or override. */
 function recordToInherit(source: Session, workspace: string): SessionRecord | null {
   const { record } = source;
-  if (isAlias(source) || workspace === record.workspace || workspace === hostRoot(source)) {
-    return record;
-  }
-  return workspace === record.override?.directory
-    ? { ...record, workspace, formerWorkspaces: [], override: null }
-    : null;
+  if (isAlias(source) || workspace === record.workspace || workspace === hostRoot(source)) return record;
+  if (workspace !== record.override?.directory) return null;
+  return { ...record, workspace, formerWorkspaces: [], override: null };
 }
 
 function forkOrAlias(source: Session, id: string, state: AdapterState): void {
@@ -69,8 +67,8 @@ export async function createSubagentSession(adapter: Adapter, event: HostEvent, 
   const sourceId = await findSourceId(event);
   const spawner = sourceId ?? adapterState(owner).spawner;
   // With several agents at work, the last to ask for a subagent may not be this one's parent.
-  const isSourceGuessed =
-    (event.guessesSource && !sourceId && Boolean(adapterState(owner).subagents?.length)) || undefined;
+  const mayHaveWrongParent = event.guessesSource && !sourceId && Boolean(adapterState(owner).subagents?.length);
+  const isSourceGuessed = mayHaveWrongParent || undefined;
   const parent = (spawner && findSession(spawner)) || owner;
   const { relayKey, hostDirectory, notes, nestsWorktrees } = adapterState(parent);
   // A subagent that comes back after its record has ended remembers a directory that it may no longer have.
@@ -94,7 +92,8 @@ export async function confirmSource(session: Session, event: HostEvent): Promise
   if (guard) writeGuard(session.id, guard);
   return updateSession(session, (record) => {
     const adapter = { ...record.adapter, isSourceGuessed: undefined };
-    if (!source || record.revision > 0 || source.record.workspace !== record.workspace) return { ...record, adapter };
+    const hasMoved = record.revision > 0;
+    if (!source || hasMoved || source.record.workspace !== record.workspace) return { ...record, adapter };
     const { override, previous } = source.record;
     const toldDirectory = record.override?.directory ?? record.workspace;
     return { ...record, parent: source.id, override, previous, adapter: { ...adapter, toldDirectory } };
@@ -107,7 +106,7 @@ async function findSourceId(event: HostEvent): Promise<string | null> {
   return source === event.conversation ? conversationId(event) : sessionNamed(source);
 }
 
-/** Which session each running host last worked for, in each workspace. No event says what a clear has replaced. */
+/** The last session id of each host process and workspace. Kept because no event says which id a clear has replaced. */
 const lastSessions = stateFolder("hostProcesses");
 
 export function lastInProcess(adapter: Adapter, caller: Caller): string | null {

@@ -5,9 +5,7 @@ import type { Caller } from "../event.ts";
 
 // Turns the ids and names of a host's conversations and subagents into session ids.
 
-/**
- * The name that the user gave this host's conversation. A name inherited from another agent's command does not count.
- */
+/** The name that the user gave this host's conversation. One inherited from another agent's command does not count. */
 export function givenName(host: string): string | undefined {
   const isInOtherAgent = ID_VARIABLES.some(([variable, owner]) => owner && owner !== host && process.env[variable]);
   return isInOtherAgent && enclosingCommand() === null ? undefined : ownVariable("CDSH_SESSION");
@@ -19,12 +17,12 @@ export function ownVariable(name: string): string | undefined {
   return value && value !== enclosingCommand()?.variables[name] ? value : undefined;
 }
 
-/** The session of the conversation itself. */
+/** The session id of the conversation's main agent. */
 export function conversationId({ name, conversation }: Pick<Caller, "name" | "conversation">): string {
   return checkedId(name ?? sessionNamed(checkedId(conversation)));
 }
 
-/** The session of the agent that an event is about. */
+/** The session id of the agent, main or subagent, that an event is about. */
 export function callerId(
   { subagentIds }: Pick<Adapter, "subagentIds">,
   caller: Pick<Caller, "name" | "conversation" | "subagent">,

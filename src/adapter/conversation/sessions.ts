@@ -42,8 +42,8 @@ async function followRoot(session: Session, event: HostEvent): Promise<Session> 
   const { record } = session;
   const eventGivesRoot = event.isRoot && event.subagent === undefined;
   // A session that the user named has a workspace of its own, which may differ from the host's from the start.
-  const firstRoot =
-    session.id === event.conversation || event.subagent !== undefined ? record.workspace : event.workspace;
+  const isNamedByUser = session.id !== event.conversation && event.subagent === undefined;
+  const firstRoot = isNamedByUser ? event.workspace : record.workspace;
   const knownRoot = adapterState(session).root ?? firstRoot;
   const root = eventGivesRoot ? event.workspace : knownRoot;
   let current = session;

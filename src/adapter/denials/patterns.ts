@@ -17,7 +17,7 @@ export function fixedPartOf(glob: string): string {
   return glob.replace(/[^/]*[*?[{].*/s, "");
 }
 
-/** `text` is absolute, starts at `~`, or is relative to `base`. */
+/** Splits `text`, such as `~/keys/*.pem`, into its folder and its glob. A relative `text` starts from `base`. */
 export function patternAt(base: string, text: string): Pattern {
   const fixed = fixedPartOf(text);
   const folder = resolveLinks(resolve(absolutePath(fixed || ".", () => base)));
@@ -44,7 +44,8 @@ export function ignoredBy(folder: string, lines: string[]): PathTest {
     .map((line) => {
       const text = line.replace(/^!/, "");
       const glob = text.replace(/^\/|\/$/g, "").replace(/[{}]|^!/g, "\\$&");
-      const matcher = new Bun.Glob(/\/./.test(text) ? glob : `**/${glob}`);
+      const isAnchored = /\/./.test(text);
+      const matcher = new Bun.Glob(isAnchored ? glob : `**/${glob}`);
       return { matcher, isException: text !== line, needsFolder: text.endsWith("/") };
     });
   return (path) =>
@@ -71,11 +72,12 @@ export function sandboxDenials(
   return applicable.length === 0 ? [] : [{ source, access, against: ["command", "program"], matches }];
 }
 
-/** For a host that holds its file tools to its sandbox's lists too. */
+/** Extends a sandbox's denial to the file tools, for a host that applies it to both. */
 export function alsoForFileTools(denial: Denial): Denial {
   return { ...denial, against: [...denial.against, "file-tool"] };
 }
 
+/** For `a/b/c`: `a/b/c`, `a/b` and `a`. */
 function withAncestors(path: string): string[] {
   if (path === "") return [];
   return path.includes("/") ? [path, ...withAncestors(dirname(path))] : [path];

@@ -38,10 +38,9 @@ export async function refuseDenied(context: CallContext, tool: Tool): Promise<vo
   const repository = adapter.denials && findCheckout(project)?.commonDirectory;
   if (!adapter.denials || !repository || stat(`${repository}/worktrees`) === null) return;
   const all = await extendedDenials(adapter.denials, project, commandLineOf(event.hostProcess()));
-  const denials = all.filter(
-    ({ tools, against }) =>
-      (tools?.includes(call.tool) ?? true) && (tool.kind !== "shell" || against.includes("command")),
-  );
+  const denials = all
+    .filter(({ tools }) => tools === undefined || tools.includes(call.tool))
+    .filter(({ against }) => tool.kind !== "shell" || against.includes("command"));
   if (denials.length === 0) return;
 
   const start = hostChosenDirectory(context) ?? directory ?? hostDirectory;
@@ -65,8 +64,9 @@ function denialOf(denials: Denial[], { path, access, by }: PathUse): Denial | un
 function usesByTool(context: CallContext, tool: Tool, start: string): PathUse[] {
   const uses: PathUse[] = [];
   withPaths(tool, context.call.input, (given, access) => {
-    const meant = access && (context.adapter.readPath?.(given, context, access) ?? given);
-    if (access) uses.push({ path: absolutePath(meant || ".", () => start), access, by: "file-tool" });
+    if (access === null) return given;
+    const meant = context.adapter.readPath?.(given, context, access) ?? given;
+    uses.push({ path: absolutePath(meant || ".", () => start), access, by: "file-tool" });
     return given;
   });
   return uses;
@@ -98,9 +98,10 @@ function refuseSearch({ adapter, call }: CallContext, denials: Denial[], searchP
   const search = adapter.contentSearch;
   if (search?.tool !== call.tool || !denials.some(({ against }) => against.includes("content-search"))) return;
   const filter = textIn(call.input, search.filter);
-  const found = (
-    isDirectory(searchPath) ? filesContaining(searchPath, textIn(call.input, "pattern")) : [searchPath]
-  ).filter((path) => passesFilter(path, filter) && denialOf(denials, { path, access: "read", by: "content-search" }));
+  const hits = isDirectory(searchPath) ? filesContaining(searchPath, textIn(call.input, "pattern")) : [searchPath];
+  const found = hits
+    .filter((path) => passesFilter(path, filter))
+    .filter((path) => denialOf(denials, { path, access: "read", by: "content-search" }));
   if (found.length === 0) return;
   const names = found.slice(0, MAX_FILES_NAMED).map(printable).join(", ");
   throw new CdshError(
@@ -114,6 +115,7 @@ function filesContaining(folder: string, pattern: string): string[] {
   const grep = (...words: string[]): string | null => askGit(folder, ["grep", "--untracked", "-z", "-i", ...words]);
   const flags = ["--no-color", "--no-full-name"];
   const matching = grep(...flags, "-l", "-P", "-e", pattern);
+  // git fails both for no match and for a bad pattern. Asking for the files without a match (-L) tells which it was.
   const isUnderstood = matching !== null || grep(...flags, "-q", "-L", "-P", "-e", pattern) !== null;
   const names = isUnderstood ? matching : grep(...flags, "-l", "-e", "");
   return splitNul(names).map((name) => resolve(folder, `./${name}`));

@@ -23,6 +23,7 @@ export function unseenNotice(adapter: Adapter, caller: Caller, session: Session,
   const status = statusOf(session, config);
   const notice = noticeOf(status, config, adapter.toolsInNotice);
   const state = adapterState(session);
+  // Only an alias needs this, as its owner can move it between two calls. See `refuseIfMovedUnseen`.
   const toldDirectory = isAlias(session) ? status.directory : undefined;
   if (isSeen(notice, state) && toldDirectory === state.toldDirectory) return [];
   const additions = adapter.addToNotice?.(status.directory, caller.directory ?? hostRoot(session)) ?? [];
@@ -34,7 +35,7 @@ export function unseenNotice(adapter: Adapter, caller: Caller, session: Session,
   return [update, ...additions.filter((line) => !state.additions?.includes(line))];
 }
 
-/** Whether the model has all that is to be said of the session. */
+/** Whether the model has seen the current notice, and no remark is waiting for it. */
 export function hasSeenNotice({ adapter, session, config }: CallContext): boolean {
   const state = adapterState(session);
   return !state.remark && isSeen(noticeOf(statusOf(session, config), config, adapter.toolsInNotice), state);
@@ -68,11 +69,11 @@ export function forgetNotice(session: Session): Session {
 export function refuseIfMovedUnseen({ adapter, event, session, config, directory }: CallContext): void {
   const { toldDirectory } = adapterState(session);
   if (toldDirectory === undefined || directory === null || toldDirectory === directory) return;
+  // Records the notice as seen, since the error below carries it.
   unseenNotice(adapter, event, session, config);
   const status = statusOf(session, config);
+  const notice = noticeFor(status, config, adapter.toolsInNotice) || openingSentence(status);
   throw new CdshError(
-    `the working directory has changed since this call was chosen. Repeat it if it is still right.\n${
-      noticeFor(status, config, adapter.toolsInNotice) || openingSentence(status)
-    }`,
+    `the working directory has changed since this call was chosen. Repeat it if it is still right.\n${notice}`,
   );
 }

@@ -28,10 +28,8 @@ export async function ask<Event extends { event: string } = PluginEvent, Reply e
   timeout: number = TIMEOUT_MS,
 ): Promise<Reply> {
   const message = JSON.stringify({ protocol: PROTOCOL, ...sender, ...event });
-  return (
-    (FREQUENT_EVENTS.includes(event.event) && (await askHelper<Reply>(message))) ||
-    askNewProcess<Reply>(message, timeout)
-  );
+  const helperReply = FREQUENT_EVENTS.includes(event.event) ? await askHelper<Reply>(message) : null;
+  return helperReply || askNewProcess<Reply>(message, timeout);
 }
 
 async function askHelper<Reply>(message: string): Promise<Reply | null> {

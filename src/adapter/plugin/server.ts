@@ -4,6 +4,7 @@ import { sessionFile } from "../../session/store/locations.ts";
 import type { Session } from "../../session/types.ts";
 import { attempt, CdshError } from "../../system/errors.ts";
 import { stat } from "../../system/files.ts";
+import { enableJit } from "../../system/jit.ts";
 import { isAbsolutePath, isObject, type JsonObject, parseObject } from "../../system/json.ts";
 import { fileId, realPath } from "../../system/native-files.ts";
 import { print } from "../../system/stdio.ts";
@@ -23,7 +24,7 @@ const VERSION_MISMATCH =
 
 /** Answers one event a line, until the host hangs up. No state is kept between events. */
 export async function serve(adapter: Adapter): Promise<void> {
-  Bun.unsafe.setJITPolicy(1);
+  enableJit();
   const fingerprintAtStart = binaryFingerprint();
   for await (const line of console) {
     if (line === "") continue;
@@ -135,7 +136,8 @@ function footerLine(session: Session): PluginReply {
 
 /** Whether a relocation is queued, and the file to watch for one. An alias must not carry out its owner's. */
 export function relocationState({ id, record }: Session): PluginReply {
-  const isQueued = record.id === id && record.relocation?.state === "queued";
+  const isOwner = record.id === id;
+  const isQueued = isOwner && record.relocation?.state === "queued";
   return { watch: sessionFile(id, "record"), ...(isQueued && { isQueued }) };
 }
 

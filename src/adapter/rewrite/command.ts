@@ -35,22 +35,23 @@ export async function rewriteCommand(call: CommandCall, wording: Wording): Promi
   const start = await recoveryStart(call);
   const needsCd = start.directory !== call.hostDirectory;
   // A fence limits only writes, so a read-only command need be confined only if the session has a guard.
-  const isConfined = call.isGuarded && !(isReadOnlyCall(start) && readGuard(call.session.id) === null);
-  const isWrapped = isConfined || needsOwnId(call) || mentionsVariable(call.text, "CDSH_PORT");
-  const environment = isWrapped || hasPatch(start) ? null : await environmentNeed(start, wording);
-  const needsCdsh = isWrapped || environment?.isNeeded === true;
-  const { command, remark, pending } = needsCdsh ? throughCdsh(call, wording) : withReports(call, start, wording);
+  const isConfined = call.isGuarded && (!isReadOnlyCall(start) || readGuard(call.session.id) !== null);
+  const requiresCdsh = isConfined || needsOwnId(call) || mentionsVariable(call.text, "CDSH_PORT");
+  const environment = requiresCdsh || hasPatch(start) ? null : await environmentNeed(start, wording);
+  const usesCdsh = requiresCdsh || environment?.isNeeded === true;
+  const { command, remark, pending } = usesCdsh ? throughCdsh(call, wording) : withReports(call, start, wording);
   const context = [...(environment?.remarks ?? []), ...(remark ? [remark] : [])].map((line) => `cdsh: ${line}`);
   if (command === call.text) return { context };
   const changes = { command };
-  const purpose = isWrapped ? "cdsh" : "directory";
-  return { changes, context, pending: { ...pending, purpose, ...((isWrapped || needsCd) && { changes }) } };
+  const purpose = requiresCdsh ? "cdsh" : "directory";
+  const isEssential = requiresCdsh || needsCd;
+  return { changes, context, pending: { ...pending, purpose, ...(isEssential && { changes }) } };
 }
 
 /** Returns `start`, adjusted if the call is one that may run although the session's directory is broken. */
 async function recoveryStart({ adapter, event, start, hostDirectory, isDamaged }: CommandCall): Promise<Call> {
   if (start.reason !== "recovery") return start;
-  // A way out may start anywhere, and a host may ask before it goes outside its project.
+  // A command that leaves a broken directory can start anywhere. `/` is outside the project, so a host may ask first.
   const directory = start.directory === "/" ? hostDirectory : start.directory;
   const [first, second] = start.command.script?.commands ?? [];
   const target = isDamaged && first && !second ? literalTarget(first) : null;
@@ -70,9 +71,8 @@ function needsOwnId({ event, text }: CommandCall): boolean {
 
 /** Whether the command applies a patch. The host does that itself, provided that the command keeps its shape. */
 function hasPatch({ command: { script } }: Call): boolean {
-  return (
-    script?.commands.some((command) => ["apply_patch", "applypatch"].includes(commandNameOf(command) ?? "")) === true
-  );
+  const commands = script?.commands ?? [];
+  return commands.some((command) => ["apply_patch", "applypatch"].includes(commandNameOf(command) ?? ""));
 }
 
 /**
@@ -113,6 +113,7 @@ function withReports(call: CommandCall, start: Call, wording: Wording): Rewritte
     const cause = cds === null ? "cannot tell which cd ends this command" : "cannot write its state";
     return { command: withCds(call.text), remark: staysLine(start, cause) };
   }
+  // The text is cut after each `cd`, and a report goes into each cut.
   const pieces = [0, ...cds.map(({ end }) => end)].map((from, index) => text.slice(from, cds[index]?.end));
   // A lone `cd` always records. Otherwise a report from where the call began says that no `cd` ran.
   const unmovedIn = isLoneCd || start.reason === "recovery" ? undefined : start.directory;
@@ -139,7 +140,8 @@ function directoriesToEnter(call: CommandCall, { session, directory }: Call, com
 /** The `cd`s that move the session, each of which gets a report after it. Null when a report could be mistaken. */
 function cdsToReport(commands: SimpleCommand[], follow: Follow): SimpleCommand[] | null {
   const cds = commands.filter((command) => !command.inSubshell && changesDirectory(command));
-  if (follow !== "last") return follow === "always" ? cds : [];
+  if (follow === "always") return cds;
+  if (follow !== "last") return [];
   const closing = cds.filter(({ isClosing }) => isClosing);
   // In `x || cd y && REPORT` the report also runs when x succeeds, perhaps in a directory that was only visited.
   const visit = cds.find(({ isClosing }) => !isClosing);

@@ -43,7 +43,9 @@ export function beforeRewrite(context: CallContext, tool: Tool, rewrite: CallCha
   if (pending?.changes) refuseIfLost(context, tool);
   const needsRewrites = pending?.changes !== undefined || isGuarded || directory !== hostRoot(session);
   const couldWrite = tool.kind === "shell" ? writers.length > 0 : writtenPaths(tool, call.input).length > 0;
-  if (!adapter.hookOrder || !needsRewrites || !(couldWrite || tool.kind === "shell")) return pending;
+  if (!adapter.hookOrder || !needsRewrites) return pending;
+  // A shell command that only reads is still tracked, since it can serve as a proof.
+  if (!couldWrite && tool.kind !== "shell") return pending;
   const settings = otherHookSettings(context);
   if (settings === "") return pending;
 
@@ -74,7 +76,9 @@ function refuseIfLost(context: CallContext, tool: Tool): void {
 }
 
 function canAvoidRewrite({ call, isGuarded }: CallContext, tool: Tool): boolean {
-  return tool.kind !== "shell" || (!isGuarded && (call.placement !== undefined || tool.workdir !== undefined));
+  if (tool.kind !== "shell") return true;
+  const takesWorkdir = call.placement !== undefined || tool.workdir !== undefined;
+  return takesWorkdir && !isGuarded;
 }
 
 function howToAvoidRewrite({ directory }: CallContext, tool: Tool): string {
@@ -86,7 +90,7 @@ function purposeOfRewrite({ isGuarded }: CallContext): string {
   return isGuarded ? "the guard" : "the working directory";
 }
 
-/** Notes whether the call ran as cdsh left it, and says so if that has done harm. */
+/** Records a proof if the call ran as cdsh left it. Otherwise records a loss, and warns if that has done harm. */
 export function afterRewrite(context: CallContext, { changes, trial, command }: PendingCall): Answer {
   const { adapter, call, isGuarded, hostDirectory } = context;
   const isIntact = changes ? ranWithChanges(context, changes) : !trial || Bun.deepEquals(call.input, trial.input);
@@ -116,14 +120,13 @@ function ranWithChanges({ adapter, call }: CallContext, changes: JsonObject): bo
     const at = ranCommand.indexOf(changes.command.split("\n", 1)[0] ?? "");
     return at >= 0 && /(^|[\n;({]|&&) *$/.test(ranCommand.slice(Math.max(at - LOOK_BACK_CHARACTERS, 0), at));
   }
+  if (call.id !== undefined)
+    return Object.entries(changes).every(([field, value]) => Bun.deepEquals(call.input[field], value));
   const pathsIn = (field: string): unknown[] =>
     tool?.kind === "patch" ? writtenPaths(tool, call.input) : [call.input[field]].flat();
   // Without an id the stored changes may be another call's, but a path that is still relative has not been re-based.
-  return Object.entries(changes).every(([field, value]) =>
-    call.id === undefined
-      ? pathsIn(field).every((path) => typeof path !== "string" || isAbsolutePath(path))
-      : Bun.deepEquals(call.input[field], value),
-  );
+  const paths = Object.keys(changes).flatMap(pathsIn);
+  return paths.every((path) => typeof path !== "string" || isAbsolutePath(path));
 }
 
 function otherHookSettings({ adapter, call, session }: CallContext): string {

@@ -4,7 +4,7 @@ import type { ByteString } from "../../system/text.ts";
 
 /** How a hook writes what it adds to a command, in words that the host's permission rules let through. */
 export interface Wording {
-  /** The command, started after going through these directories. The list is never empty. */
+  /** Puts a `cd` to each of these directories in front of the command. The list is never empty. */
   entering(directories: string[], command: string): string;
   /** A command that prints where the shell is, for the hook after the call. */
   report(secret: string): string;
@@ -21,14 +21,16 @@ export function plainCommand(...words: string[]): string {
   return words.map((word) => (/^[\w/.-]+$/.test(word) ? word : `'${word.replaceAll("'", `'"'"'`)}'`)).join(" ");
 }
 
-export const GIVE_UP: readonly string[] = ["exit", "125"];
+/** What runs when a `cd` that cdsh has added fails. */
+export const EXIT_ON_FAILURE: readonly string[] = ["exit", "125"];
 
 /**
  * Puts a line above the command that runs `cd` for each directory. The two are not joined with `&&`, which would cover
  * only the script's first command, and would run in a subshell if that ended in `&`.
  */
 export function enteringOnFirstLine(cd: readonly string[], directories: string[], command: string): string {
-  return `${directories.map((directory) => `${plainCommand(...cd, directory)} || ${plainCommand(...GIVE_UP)}`).join("; ")}\n${command}`;
+  const steps = directories.map((each) => `${plainCommand(...cd, each)} || ${plainCommand(...EXIT_ON_FAILURE)}`);
+  return `${steps.join("; ")}\n${command}`;
 }
 
 /** A report that needs no program but the shell. */

@@ -21,16 +21,18 @@ import { callContext, hostChosenDirectory } from "./context.ts";
 import { pathChanges } from "./paths.ts";
 import { hostCallOf, storeForAfter } from "./pending-calls.ts";
 
-/** Every host names this tool after its program. */
+/** The name of the PowerShell tool, which every host takes from the program. */
 const POWERSHELL = /^(pwsh|powershell)$/i;
 
 /** Rewrites a call or throws. A call is never approved here, since that would skip the host's permission rules. */
 export async function beforeTool(adapter: Adapter, event: ToolEvent): Promise<Answer> {
   const { call } = event;
   const tool = toolNamed(adapter.tools, call.tool);
-  if (tool?.kind === "harmless" || (tool === undefined && call.isForeign)) return {};
+  if (tool?.kind === "harmless") return {};
+  if (tool === undefined && call.isForeign) return {};
   const context = await openCall(adapter, event);
-  if (tool === undefined || call.isRemote || tool.kind === "code" || tool.kind === "runner") refuseIfGuarded(context);
+  const escapesGuard = tool === undefined || call.isRemote || tool.kind === "code" || tool.kind === "runner";
+  if (escapesGuard) refuseIfGuarded(context);
   if (call.isRemote) return {};
   if (tool === undefined) return withRemarks(context, {}, await beforeOpaqueTool(context, {}));
   if (tool.kind !== "own") refuseIfMovedUnseen(context);
@@ -103,7 +105,7 @@ function beforePaths(context: CallContext, tool: Tool): CallChanges {
   return Object.keys(changes).length === 0 ? {} : { changes, pending: { changes } };
 }
 
-/** Judges a call that is no command, as it will run with `changes`, and takes its checkpoint. */
+/** Judges a call of a tool other than the shell, with `changes` applied, and takes its checkpoint. Returns remarks. */
 async function beforeWrites(context: CallContext, tool: Tool, changes: JsonObject = {}): Promise<string[]> {
   const { call, directory, hostDirectory } = context;
   if (tool.kind === "runner" || tool.kind === "code")

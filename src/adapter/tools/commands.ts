@@ -37,10 +37,10 @@ export async function beforeCommand(context: CallContext, tool: ShellTool): Prom
   const { text, start, workdir } = await startCommand(context, tool);
   // A `cd` leads out of a broken directory only if cdsh is the shell, or the host tracks a directory of its own.
   const canFollowCd = (): boolean => event.directory !== undefined || !adapter.shellFault?.();
-  if (workdir === null && directory === null && !canFollowCd()) context.requireDirectory();
   const target = workdir ?? directory;
-  const isWorkdirRight = target === null || givenWorkdir(call, tool).startsWith("/") || directory === hostDirectory;
-  const changes = tool.workdir && !isWorkdirRight ? { [tool.workdir]: target } : {};
+  if (target === null && !canFollowCd()) context.requireDirectory();
+  const needsWorkdir = target !== null && !givenWorkdir(call, tool).startsWith("/") && directory !== hostDirectory;
+  const changes = tool.workdir && needsWorkdir ? { [tool.workdir]: target } : {};
   const rewrite = (await adapter.placeCommand?.({ ...context, text, start, workdir, changes })) ?? { changes };
   if (endsInCd(start.command) && !canFollowCd()) saveState(session, { unfollowedCd: session.record.revision });
   return { ...rewrite, remarks: start.remarks, writers: [...new Set(start.effects.map(({ program }) => program))] };

@@ -25,5 +25,6 @@ export function callContext(adapter: Adapter, event: ToolEvent, session: Session
 
 /** The directory that the host has chosen for this call. Null if there is none, or it is just the default, the root. */
 export function hostChosenDirectory({ call: { placement }, session }: CallContext): string | null {
-  return placement && (placement.isExplicit || placement.directory !== hostRoot(session)) ? placement.directory : null;
+  if (!placement) return null;
+  return placement.isExplicit || placement.directory !== hostRoot(session) ? placement.directory : null;
 }

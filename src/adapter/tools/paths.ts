@@ -24,7 +24,7 @@ export function pathChanges(context: CallContext, tool: Tool): JsonObject {
   const changes = Object.fromEntries(Object.entries(input).filter(([field, value]) => value !== call.input[field]));
   if (tool.kind !== "search") return changes;
 
-  // A pattern can name a directory of its own.
+  // A pattern such as `../other/*.ts` reaches outside the searched path, so its folder is checked too.
   const fixedPart = tool.pattern ? fixedPartOf(textIn(call.input, tool.pattern)) : "";
   if (fixedPart !== "")
     checkAccess(session, "read", fixedPart.startsWith("/") ? fixedPart : `${lastPath}/${fixedPart}`);

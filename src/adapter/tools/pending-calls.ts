@@ -44,7 +44,7 @@ export function asksForBackground({ input }: ToolCall): boolean {
   return Object.entries(input).some(([name, value]) => value === true && /background/i.test(name));
 }
 
-/** How undo knows the call. */
+/** What identifies the call in the undo store. */
 export function hostCallOf(session: string, call: ToolCall): HostCall {
   return { token: callToken(session, call), id: call.id, isBackground: asksForBackground(call) };
 }
@@ -78,8 +78,8 @@ export function storeForAfter(
 /** Returns and removes what `storeForAfter` has stored. */
 export function takeStored(session: string, call: ToolCall, order?: HookOrder): PendingCall | null {
   const own = takePending(callToken(session, call));
-  const latest = order === "chain" && call.key ? takePending(callToken(session, { tool: call.tool })) : null;
-  return own ?? (latest && { changes: latest.changes, trial: latest.trial });
+  const byToolName = order === "chain" && call.key ? takePending(callToken(session, { tool: call.tool })) : null;
+  return own ?? (byToolName && { changes: byToolName.changes, trial: byToolName.trial });
 }
 
 /** As `takeStored`, for the call that reports with this secret. */

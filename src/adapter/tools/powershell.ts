@@ -64,8 +64,9 @@ export async function beforePowerShell(context: CallContext, workdirField?: stri
 async function followLoneCd(context: CallContext, text: string, workdir: string): Promise<CallChanges | null> {
   const { adapter, event, session, config, directory, hostDirectory } = context;
   const typed = loneCdTarget(text, "powershell");
-  const isOff = (config.follow === "never" && directory !== null) || isAlias(session);
-  if (typed === null || isOff) return null;
+  if (typed === null || isAlias(session)) return null;
+  // Even with `follow = "never"`, a `cd` leads out of a broken directory.
+  if (config.follow === "never" && directory !== null) return null;
   const { record } = session;
   const target = typed === "-" ? record.previous : resolve(sessionPosition(record, config).directory, workdir, typed);
   if (target === null || !canEnter(target)) return null;

@@ -19,10 +19,10 @@ import { takeStoredBySecret } from "./pending-calls.ts";
 
 export interface RelayedMoves {
   session: Session;
-  /** For the model. */
+  /** Tells the model what became of the move. */
   remark: string | null;
-  /** The remark says only where the session now is. */
-  isMoved: boolean;
+  /** The last move was saved, so the remark says only where the session now is. */
+  isSaved: boolean;
   /** The command's own cdsh has said that it moved. */
   isAnnounced: boolean;
   withoutReports?(output: string): string;
@@ -59,22 +59,24 @@ async function saveMoves(session: Session, event: FinishedCall, pending: Pending
   const callId = event.call.id ?? secret;
   let remark: string | null = staysLine({ session, config: loadConfig() });
   let isAnnounced = false;
-  let isMoved = false;
+  let isSaved = false;
   for (const move of inOrder(extractMoves(secret, event.output).moves)) {
     // A bare move is only a directory. The report that a hook adds to a command prints one even when no `cd` ran.
     const isBare = move.call === null && move.id === "";
-    if (isBare && move.to.directory === pending?.start && readRecord(session.record.id)?.movedBy !== callId) continue;
+    const namesStart = isBare && move.to.directory === pending?.start;
+    // After `cd sub; cd ..` the start is reported too, and must then be saved, because this call has moved the session.
+    if (namesStart && readRecord(session.record.id)?.movedBy !== callId) continue;
     const call = isBare ? { id: callId, revision: pending?.revision ?? session.record.revision } : move.call;
-    const { isSaved, text } = await saveMove(session, { ...move, call });
+    const outcome = await saveMove(session, { ...move, call });
     isAnnounced = !isBare;
-    isMoved = isSaved;
+    isSaved = outcome.isSaved;
     // With a secret from the adapter, the command's shell was cdsh and has announced the move. Only a failure is news.
-    remark = isSaved && event.secret !== undefined ? null : text;
+    remark = isSaved && event.secret !== undefined ? null : outcome.text;
   }
   return {
     session: findSession(session.id) ?? session,
     remark,
-    isMoved,
+    isSaved,
     isAnnounced,
     withoutReports: (output) => extractMoves(secret, output).output,
   };

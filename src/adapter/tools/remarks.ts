@@ -46,10 +46,10 @@ async function endUndoCall({ session, call, config }: EndedCall): Promise<Note[]
   return (await import("../../undo/end-call.ts")).endCall(session.id, hostCallOf(session.id, call), config.undoLimit);
 }
 
-/** What has become of the command's `cd`, where the model cannot tell otherwise. */
+/** Says whether the command's `cd` moved the session. Null if the notice says so, or there is nothing to say. */
 function moveLine(ended: EndedCall, unfollowedCd: number | undefined): string | null {
   const { adapter, session, relayed, notice } = ended;
-  if (relayed) return relayed.isMoved && notice.length > 0 ? null : relayed.remark;
+  if (relayed) return relayed.isSaved && notice.length > 0 ? null : relayed.remark;
   // A shell that is not cdsh saves no `cd`.
   const fault = unfollowedCd === session.record.revision ? adapter.shellFault?.() : null;
   return fault ? `${staysLine(ended)}: ${fault.replace("\n", " ")} The cd tool does move it.` : null;

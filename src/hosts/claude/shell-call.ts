@@ -93,7 +93,7 @@ async function syncWithShell(
       throw new CdshError(`the subagent's session, ${printable(identity.id)}, has ended.\nRun the command again.`);
     }
     const config = loadConfig();
-    let session = followHost(openSession(identity), here, "if-sound", config);
+    let session = followHost(openSession(identity), here, "if-in-step-and-usable", config);
     const { directory } = sessionPosition(session.record, config);
     const isUsable = whyBroken(session.record, config) === null;
     const lacksHooks = !hasAdapter(session.record) && !isAlias(session);

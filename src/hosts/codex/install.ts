@@ -1,6 +1,6 @@
 import type { Launch } from "../../adapter/contract.ts";
 import { HOOK_BLOCKS, warningHooks } from "../../adapter/hook-settings.ts";
-import { GIVE_UP } from "../../adapter/rewrite/wording.ts";
+import { EXIT_ON_FAILURE } from "../../adapter/rewrite/wording.ts";
 import { objectAt, valueAt } from "../../adapter/settings.ts";
 import type { FileEdit, Finding, Installer, Links } from "../../install/contract.ts";
 import {
@@ -55,7 +55,7 @@ export const installer: Installer = {
   ],
   notes: (links, { worktrees }) => [
     `${TRUST_ADVICE} Until then it skips them, and \`codex exec\` does so without a word.`,
-    `rules/cdsh.rules allows the words that cdsh adds to a command: \`${ENTER.join(" ")} DIR\`, \`${GIVE_UP.join(" ")}\` and \`${printable(links.cdsh)} ${ENTRIES.reportMove}\`.\n` +
+    `rules/cdsh.rules allows the words that cdsh adds to a command: \`${ENTER.join(" ")} DIR\`, \`${EXIT_ON_FAILURE.join(" ")}\` and \`${printable(links.cdsh)} ${ENTRIES.reportMove}\`.\n` +
       "That keeps your own allow rules working after a cd. Every other command is judged as before.",
     ...(worktrees ? [WORKTREES_NOTE] : []),
   ],
@@ -91,7 +91,7 @@ function hooks(links: Links): HookGroups {
 
 /** A command leaves the sandbox without a prompt only when a rule allows every part of it. */
 function rules({ cdsh }: Links): string {
-  const lines = [ENTER, ENTER_IN_SH, GIVE_UP, [cdsh, ENTRIES.reportMove]].map(
+  const lines = [ENTER, ENTER_IN_SH, EXIT_ON_FAILURE, [cdsh, ENTRIES.reportMove]].map(
     (pattern) => `prefix_rule(pattern = ${JSON.stringify(pattern)}, decision = "allow")\n`,
   );
   return `${RULES_SIGNATURE} These are the words that cdsh adds to a command.\n${lines.join("")}`;
