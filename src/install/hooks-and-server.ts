@@ -40,10 +40,12 @@ export function serverHook(fields: string): JsonObject {
 export function withHooks(text: string | null, host: string, groups: HookGroups): string | null {
   const existingHooks = settingAt(text, ["hooks"]);
   const events = new Set([...Object.keys(groups), ...(isObject(existingHooks) ? Object.keys(existingHooks) : [])]);
-  return [...events].reduce((result, event) => {
-    const isUnrelated = !Object.hasOwn(groups, event) && !Array.isArray(settingAt(result, ["hooks", event]));
-    return isUnrelated ? result : withListItems(result, ["hooks", event], groups[event] ?? [], callsCdsh(host));
-  }, text);
+  let result = text;
+  for (const event of events) {
+    const isHookList = Object.hasOwn(groups, event) || Array.isArray(settingAt(result, ["hooks", event]));
+    if (isHookList) result = withListItems(result, ["hooks", event], groups[event] ?? [], callsCdsh(host));
+  }
+  return result;
 }
 
 export function withoutHooks(text: string | null, host: string): string | null {

@@ -25,8 +25,8 @@ export function settingAt(text: string | null, path: JSONPath): unknown {
   let value: unknown = parseJsonSettings(text);
   for (const [depth, key] of path.entries()) {
     if (value === undefined) return undefined;
-    if (typeof key === "number" ? !Array.isArray(value) : !isObject(value))
-      throw wrongTypeError(path.slice(0, depth), typeof key === "number" ? "a list" : "an object");
+    if (typeof key === "number" && !Array.isArray(value)) throw wrongTypeError(path.slice(0, depth), "a list");
+    if (typeof key === "string" && !isObject(value)) throw wrongTypeError(path.slice(0, depth), "an object");
     value = (value as JsonObject)[key];
   }
   return value;
@@ -62,14 +62,12 @@ export function withListItems(
   const list = listAt(text, path);
   if (list.length === 0) return items.length === 0 ? text : withSetting(text, path, items);
   const ourIndexes = [...list.keys()].filter((index) => isOurs(list[index]));
-  const withItems = items.reduce<string | null>(
-    (result, item, index) =>
-      withSetting(result, [...path, ourIndexes[index] ?? list.length + index - ourIndexes.length], item),
-    text,
-  );
-  return ourIndexes
-    .slice(items.length)
-    .reduceRight((result, index) => withoutSetting(result, [...path, index]), withItems);
+  let result = text;
+  let end = list.length;
+  for (const item of items) result = withSetting(result, [...path, ourIndexes.shift() ?? end++], item);
+  // Removed from the back, so that the other indexes stay valid.
+  for (const index of ourIndexes.reverse()) result = withoutSetting(result, [...path, index]);
+  return result;
 }
 
 function listAt(text: string | null, path: JSONPath): unknown[] {

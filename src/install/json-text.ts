@@ -39,8 +39,9 @@ function withLastMember(text: string, container: Node, key: string | number, val
   const from = last ? endOf(last) : container.offset + 1;
   // The tail is the comments and trailing comma after the last member. A `//` in it forces a new line.
   const tail = text.slice(from, endOf(container) - 1).trimEnd();
-  const lineStart = (last && lineStartOf(text, last)) || (tail.includes("//") ? newlineOf(text) + indentOf(text) : "");
-  const name = typeof key === "number" ? "" : `${JSON.stringify(key)}:${lineStart && " "}`;
+  let lineStart = last ? lineStartOf(text, last) : "";
+  if (lineStart === "" && tail.includes("//")) lineStart = newlineOf(text) + indentOf(text);
+  const name = typeof key === "number" ? "" : `${JSON.stringify(key)}:${lineStart ? " " : ""}`;
   const member = lineStart + name + formatValue(text, value, lineStart);
   const hasTrailingComma = NEXT_COMMA.test(tail);
   const separator = last ? "," : "";

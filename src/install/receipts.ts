@@ -55,7 +55,8 @@ export function originalOf(path: string, unwired: string | null): string | null 
   const receipt = readReceipt(path);
   // Without a receipt, a file that holds only `{}` is deleted, unless it is a symbolic link.
   if (receipt === null) return unwired === NEW_FILE && linkTarget(path) === null ? null : unwired;
-  return receipt.unwired === hashOf(unwired) && receipt.original !== undefined ? receipt.original : unwired;
+  const isEdited = receipt.unwired !== hashOf(unwired);
+  return isEdited || receipt.original === undefined ? unwired : receipt.original;
 }
 
 /** Removes the receipt, and the folders that `init` made, if they are empty. */

@@ -31,7 +31,8 @@ export function summaryOf(change: FileChange): string {
 }
 
 function differences({ path, before, after }: FileChange): Difference[] {
-  const [oldText = "", newText = ""] = [before, after].map((text) => text?.replace(/^\ufeff/, ""));
+  const withoutBom = (text: string | null): string => text?.replace(/^\ufeff/, "") ?? "";
+  const [oldText, newText] = [withoutBom(before), withoutBom(after)];
   if (path.endsWith(".json")) return diffValues([], parseJsonSettings(oldText), parseJsonSettings(newText));
   if (path.endsWith(".toml")) return diffValues([], parseToml(oldText), parseToml(newText));
   const itemsOf = (text: string): unknown[] =>

@@ -30,7 +30,9 @@ export function switchesEdit(wanted: Pick<Config, Switch>): FileEdit {
     if ((stored ?? DEFAULTS[name]) === wanted[name]) return text;
     const result = withStoredValue(text, name, wanted[name] === DEFAULTS[name] ? null : wanted[name]);
     const earlier = receipts[name];
-    receipts[name] = { from: earlier?.to === stored ? earlier.from : stored, to: storedValue(result, name) };
+    // If the stored value is from an earlier `setup`, the user's own value is in that run's receipt.
+    const userValue = earlier?.to === stored ? earlier.from : stored;
+    receipts[name] = { from: userValue, to: storedValue(result, name) };
     return result;
   };
   const remove = (text: string | null, name: Switch): string | null => {
@@ -60,6 +62,7 @@ function withStoredValue(text: string | null, name: Switch, value: StoredValue):
   const assigned = editToml(plain, (settings) => Object.assign(settings, { [name]: value ?? DEFAULTS[name] }));
   if (value !== null) return assigned;
   const without = editToml(plain, (settings) => delete settings[name]);
+  // Deleting a key can take its comment along. The key is then kept, with its default value.
   const wouldLoseComment = without.split("#").length !== text.split("#").length;
   if (wouldLoseComment) return assigned;
   return without.trim() === "" ? null : without;

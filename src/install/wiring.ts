@@ -87,13 +87,8 @@ function planEdit(edit: FileEdit, direction: Direction): FileChange {
     if (direction === "remove") return { edit, path, before, after: originalOf(path, after) };
     // Wiring that is only brought up to date keeps the receipt of the first `init`.
     const wasUnwired = preservingBom(before, edit.remove) === before;
-    return {
-      edit,
-      path,
-      before,
-      after,
-      receipt: wasUnwired ? receiptFor(path, before, preservingBom(after, edit.remove)) : undefined,
-    };
+    const receipt = wasUnwired ? receiptFor(path, before, preservingBom(after, edit.remove)) : undefined;
+    return { edit, path, before, after, receipt };
   } catch (error) {
     throw new CdshError(
       `cannot edit ${printable(path)}: ${errorMessage(error)}.\nIt was left as it is. Correct or move the file, and try again.`,
@@ -104,7 +99,8 @@ function planEdit(edit: FileEdit, direction: Direction): FileChange {
 /** `absent`: the host is not installed. `partial` also covers an unparsable file, and another version's wiring. */
 export function wiringState(host: Installer): "absent" | "unwired" | "partial" | "wired" {
   try {
-    if (planWiring(host, "remove").length > 0) return planWiring(host, "apply").length === 0 ? "wired" : "partial";
+    const hasWiring = planWiring(host, "remove").length > 0;
+    if (hasWiring) return planWiring(host, "apply").length === 0 ? "wired" : "partial";
   } catch (error) {
     swallow(error);
     return "partial";

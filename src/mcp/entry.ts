@@ -53,11 +53,12 @@ interface ServerOptions {
 
 /** Serves on stdio until the client hangs up, in the protocol revision that the client opens with. */
 async function serve(options: ServerOptions): Promise<void> {
-  const error = {
+  const tooLarge = {
     code: JSON_RPC_INVALID_REQUEST,
     message: `not run: the message is larger than cdsh's limit of ${MAX_MESSAGE_BYTES >> 20} MiB`,
   };
-  const lines = Readable.from(wholeLines(process.stdin, (id) => transport.send({ jsonrpc: "2.0", id, error })));
+  const refuse = (id: string | number | undefined): unknown => transport.send({ jsonrpc: "2.0", id, error: tooLarge });
+  const lines = Readable.from(wholeLines(process.stdin, refuse));
   const transport: StdioServerTransport = new StdioServerTransport(lines, process.stdout, {
     maxBufferSize: MAX_MESSAGE_BYTES,
   });
@@ -136,8 +137,8 @@ async function reply(work: () => string | Promise<string | CallToolResult>, erro
 function answerHooks(transport: Transport, host: string): void {
   const sdkHandler = transport.onmessage;
   transport.onmessage = async (message, extra) => {
-    if (!("id" in message && "method" in message) || message.method !== "tools/call" || message.params?.name !== "hook")
-      return sdkHandler?.(message, extra);
+    const isToolCall = "id" in message && "method" in message && message.method === "tools/call";
+    if (!isToolCall || message.params?.name !== "hook") return sdkHandler?.(message, extra);
     const { arguments: payload, _meta } = message.params;
     const result = await reply(async () => {
       const { adapter } = await hostNamed(host).adapter();

@@ -18,13 +18,14 @@ export async function* wholeLines(
   let size = 0;
   for await (let chunk of input) {
     while (chunk.length > 0) {
-      const part = chunk.subarray(0, chunk.indexOf(NEWLINE) + 1 || chunk.length);
+      const newlineAt = chunk.indexOf(NEWLINE);
+      const part = newlineAt === -1 ? chunk : chunk.subarray(0, newlineAt + 1);
       chunk = chunk.subarray(part.length);
       parts.push(part);
       size += part.length;
       // Of a line that is too long, only the two ends are kept, where its id is.
       if (size > MAX_MESSAGE_BYTES) parts = headAndTail(Buffer.concat(parts));
-      if (part.at(-1) !== NEWLINE) continue;
+      if (newlineAt === -1) continue;
       const line = Buffer.concat(parts);
       if (size > MAX_MESSAGE_BYTES) onTooLong(requestIdIn(line.toString()));
       else yield line;
@@ -40,5 +41,6 @@ function headAndTail(bytes: Buffer): Buffer[] {
 function requestIdIn(text: string): string | number | undefined {
   const [, leadingId, trailingId] = OUTER_ID.exec(text) ?? [];
   const id = leadingId ?? trailingId;
-  return id?.startsWith('"') ? id.slice(1, -1) : id && Number(id);
+  if (id === undefined) return undefined;
+  return id.startsWith('"') ? id.slice(1, -1) : Number(id);
 }

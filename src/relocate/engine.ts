@@ -32,7 +32,7 @@ import {
 // 4. The host's lists and cdsh's records are updated, and the originals and the journal are removed.
 
 export interface RelocationOutcome {
-  /** `queued`: agreed, and waiting for the `reason` to pass. `unchanged`: the session was there already. */
+  /** `queued`: agreed, but it must wait, and `reason` says why. `unchanged`: the session was there already. */
   state: "relocated" | "queued" | "unchanged";
   plan: RelocationPlan;
   reason: string | null;
@@ -83,7 +83,7 @@ export async function tryRelocation(
     return { state: "queued", plan, reason: plan.obstacle?.reason ?? "the conversation is open", transfers: [] };
   }
   const storage = journal.staging === null ? null : await storageOf(task.host);
-  const defersEdits = deferred !== undefined && storage?.hasLedger === true;
+  const defersEdits = deferred !== undefined && storage?.batchesEdits === true;
   await runRelocation({ journal, storage, live, defersEdits }, files.transfers, onProgress).finally(locks.release);
   if (defersEdits) deferred.push(journal);
   return { state: plan.done ? "unchanged" : "relocated", plan, reason: null, transfers: journal.transfers };
@@ -99,17 +99,21 @@ export async function recover(path: string, { live = false } = {}): Promise<Reco
     if (journal === null) return null;
     subject = `the interrupted relocation of ${printable(journal.id)} to ${printable(journal.to)}`;
     const storage = journal.staging === null ? null : await storageOf(journal.host);
-    if (journal.staging !== null && (journal.home ?? dirname(journal.staging)) !== storage?.stagingRoot()) {
-      throw new CdshError(
-        `it began in another home of the host.\nSet the host's home as it was for ${printable(journal.staging)}.`,
-      );
-    }
+    refuseOtherHome(journal, storage);
     const remarks: string[] = [];
     const state = await resumeRelocation({ journal, storage, live, defersEdits: false }, remarks);
     return { state, message: [`${subject} has been ${state}`, ...remarks].join("\n") };
   } catch (error) {
     return { state: "stuck", message: `${subject} cannot be finished yet: ${errorMessage(error)}` };
   }
+}
+
+function refuseOtherHome({ staging, home }: Journal, storage: Storage | null): void {
+  if (staging === null) return;
+  if ((home ?? dirname(staging)) === storage?.stagingRoot()) return;
+  throw new CdshError(
+    `it began in another home of the host.\nSet the host's home as it was for ${printable(staging)}.`,
+  );
 }
 
 /** Does the whole relocation, or throws with everything as it was. */
@@ -166,10 +170,9 @@ async function resumeRelocation(job: Job, remarks: string[]): Promise<"finished"
 function mergeSideFolders(journal: Journal, side: "from" | "to"): string[] {
   if (journal.followers.length > 0) return [];
   const stagingPathOf = side === "to" ? stagedPath : retiredPath;
-  const [, ...sideRoutes] = journal.transfers.map((transfer, index) => ({
-    from: stagingPathOf(journal, index),
-    to: transfer[side],
-  }));
+  const routes = journal.transfers.map((each, index) => ({ from: stagingPathOf(journal, index), to: each[side] }));
+  // The first transfer is the conversation itself.
+  const sideRoutes = routes.slice(1);
   return applyProjectData({ files: sideRoutes.filter(({ from, to }) => isDirectory(from) && isDirectory(to)) });
 }
 

@@ -42,7 +42,7 @@ export function runningOn(
  * whose directory is unknown.
  */
 export function worksIn({ from, to }: RelocationRoute): (process: RunningProcess) => boolean {
-  return ({ directory }) => [null, realPath(from) ?? to].includes(directory);
+  return ({ directory }) => directory === null || directory === (realPath(from) ?? to);
 }
 
 /** The program or script that a command line runs, past an interpreter and its flags. */

@@ -78,8 +78,8 @@ export async function prepareRelocation(task: RelocationTask, { live = false } =
     checkDestinations(journal);
     if (hasFilesToMove) checkEdits(storage, journal);
     if (done) return { plan, journal, files };
-    const reason =
-      describeOpenTurn(id, records) ?? (storage && !live ? whyHostMayWrite(storage, plan, records, files) : null);
+    let reason = describeOpenTurn(id, records);
+    if (reason === null && storage && !live) reason = whyHostMayWrite(storage, plan, records, files);
     if (reason === null) return { plan, journal, files };
     plan.obstacle = { kind: "busy", reason, outlook: describeOutlook(storage, records) };
   } catch (error) {
@@ -127,7 +127,7 @@ function checkEdits(storage: Storage, journal: Journal): void {
     cachedInBatch(`tried ${edit.path}`, () => void previewEdit(edit));
 }
 
-/** Takes every lock file that exists. Returns null, and holds none, when the host has one of them. */
+/** Locks each of these files that exists. Returns null, and holds none, if the host holds one of them. */
 export function takeHostLocks(locks: string[] = []): Lock | null {
   const attempts = locks.filter(exists).map((path) => takeLock(path, 0));
   const release = (): void => {

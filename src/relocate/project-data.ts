@@ -26,20 +26,21 @@ export function applyProjectData({ edits = [], files = [] }: Omit<ProjectData, "
 function mergeEntry(from: string, to: string, how: "copy" | "move"): string[] {
   if (!exists(from)) return [];
   const isFolder = (path: string): boolean => isDirectory(path) && linkTarget(path) === null;
+  // A folder is merged or copied entry by entry. Otherwise, below, one rename moves it whole.
   if (isFolder(from) && (isDirectory(to) || (how === "copy" && !exists(to)))) {
-    const lines = namesIn(from).flatMap((name) => mergeEntry(`${from}/${name}`, `${to}/${name}`, how));
+    const remarks = namesIn(from).flatMap((name) => mergeEntry(`${from}/${name}`, `${to}/${name}`, how));
     if (how === "move") fs.rmdirSync(from);
-    return lines;
+    return remarks;
   }
   const destination = freeNameFor(from, to);
   makeParents(destination, []);
+  const isDuplicate = exists(destination);
   if (how === "copy") {
-    if (!exists(destination) && fs.lstatSync(from).isFile()) writeAtomically(destination, fs.readFileSync(from));
-  } else if (exists(destination)) fs.rmSync(from);
+    if (!isDuplicate && fs.lstatSync(from).isFile()) writeAtomically(destination, fs.readFileSync(from));
+  } else if (isDuplicate) fs.rmSync(from);
   else moveEntry(from, destination);
-  return destination === to
-    ? []
-    : [`${printable(to)} was there already, so the old one is kept as ${printable(destination)}`];
+  if (destination === to) return [];
+  return [`${printable(to)} was there already, so the old one is kept as ${printable(destination)}`];
 }
 
 /** Returns `to`, or else a name beside it, whichever is free or already has the content of `from`. */

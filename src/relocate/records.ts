@@ -22,7 +22,7 @@ export function relocatedPath(path: string, { from, to, renamed }: PathChange): 
   return renamed && isWithin(path, from) ? to + path.slice(from.length) : path;
 }
 
-/** A path's name after a rename. The new name may lie below the old one, so a path that is there already stays. */
+/** A path's name after a rename. `to` may lie below `from`, as for `/a` to `/a/b`: then `/a/b/c` stays as it is. */
 export function renamedPath(path: string, { from, to }: Pick<PathChange, "from" | "to">): string {
   return isWithin(to, from) && isWithin(path, to) ? path : relocatedPath(path, { from, to, renamed: true });
 }
@@ -78,16 +78,16 @@ export function relocated(
   };
   if (change.renamed) {
     const directory = override && relocatedPath(override.directory, change);
-    const isShifted = directory !== null && directory !== override?.directory;
+    const isRenamed = directory !== null && directory !== override?.directory;
     return {
       ...next,
-      override: isShifted ? placeAt(directory) : override,
+      override: isRenamed ? placeAt(directory) : override,
       previous: previous && relocatedPath(previous, change),
     };
   }
-  const lastDirectory = override?.directory ?? workspace;
   // A request made during the relocation has moved the session's directory already, and that move stays.
   if (next.relocation) return next;
+  const lastDirectory = override?.directory ?? workspace;
   return { ...next, lost: undefined, override: null, previous: lastDirectory === change.to ? previous : lastDirectory };
 }
 

@@ -92,8 +92,8 @@ async function findTasks(
   }
   for (const { own } of listSessions((error) => faults.push(errorMessage(error)))) {
     if (onlyHost && own.host !== onlyHost) continue;
-    const isRelocated = own.aliasOf === null && addTask(own.id, own.host, own.workspace);
-    if (isRelocated || !rename.isGone) continue;
+    const hasTask = own.aliasOf === null && addTask(own.id, own.host, own.workspace);
+    if (hasTask || !rename.isGone) continue;
     await collectFault(faults, printable(own.id), () => {
       if (hasOldPaths(own, rename)) otherSessions.push(own.id);
     });
@@ -102,6 +102,7 @@ async function findTasks(
   return [...found.values()];
 }
 
+/** Adds each task that can run now, and a fault for each other. A subagent gets no task: it moves with its parent. */
 async function addRunnableTasks({ tasks, faults }: RelinkPlan, found: RelocationTask[]): Promise<void> {
   const subagents = new Set<string>();
   for (const task of found) {
@@ -181,13 +182,15 @@ async function editLedgers(deferred: Journal[], faults: string[]): Promise<void>
 async function renameInSessions({ rename, otherSessions, tasks }: RelinkPlan, faults: string[]): Promise<void> {
   const plannedIds = new Set([...otherSessions, ...tasks.map(({ id }) => id)]);
   for (const { own } of listSessions()) {
-    const isRelocated = own.formerWorkspaces.some((path) => renamedPath(path, rename) !== path);
-    const hasStayed = own.aliasOf === null && renamedPath(own.workspace, rename) !== own.workspace;
-    if (!hasStayed && (isRelocated || plannedIds.has(own.id)))
+    const isStillAtOldName = own.aliasOf === null && renamedPath(own.workspace, rename) !== own.workspace;
+    if (isStillAtOldName) continue;
+    const wasRelocated = own.formerWorkspaces.some((path) => renamedPath(path, rename) !== path);
+    if (wasRelocated || plannedIds.has(own.id))
       await collectFault(faults, printable(own.id), () => renamePaths(own.id, rename));
   }
 }
 
+/** Runs `work`, and adds its error, if any, to `faults`. A cancellation is thrown on. */
 async function collectFault(faults: string[], subject: string, work: () => unknown): Promise<void> {
   try {
     await work();
@@ -211,21 +214,21 @@ function isGone(oldPath: string, newPath: string): boolean {
  * The names that this folder has had, going by the inodes that sessions recorded in it. A copy has other inodes, and so
  * no old name.
  */
-export function oldNamesOf(here: string): string[] {
+export function oldNamesOf(folder: string): string[] {
   const fileIdByPath = new Map<string, string>();
   for (const { own } of listSessions()) {
     if (own.workspaceIdentity) fileIdByPath.set(own.workspace, own.workspaceIdentity);
     if (own.override?.checkout) fileIdByPath.set(markedEntry(own.override.checkout), own.override.checkout.identity);
   }
-  const names = [readText(unfinishedRelinkFile(here))];
-  // An ancestor of a recorded path is an old name if the rest of that path leads from `here` to the recorded inode.
+  const names = [readText(unfinishedRelinkFile(folder))];
+  // An ancestor of a recorded path is an old name if the rest of that path leads from `folder` to the recorded inode.
   for (const [path, identity] of fileIdByPath) {
     for (let ancestor = path; ancestor !== "/"; ancestor = dirname(ancestor)) {
-      if (ancestor !== here && fileId(here + path.slice(ancestor.length)) === identity) names.push(ancestor);
+      if (ancestor !== folder && fileId(folder + path.slice(ancestor.length)) === identity) names.push(ancestor);
     }
   }
-  // A name that shows this same folder through a mount is no old name. One that another folder has taken still is.
-  const isOldName = (name: string): boolean => isGone(name, here) || fileId(name) !== fileId(here);
+  // A path that still leads to this folder, through a mount, is not an old name. One that another folder now has is.
+  const isOldName = (name: string): boolean => isGone(name, folder) || fileId(name) !== fileId(folder);
   return [...new Set(names)]
     .filter((name) => name !== null)
     .filter(isOldName)

@@ -18,7 +18,7 @@ import type { OnProgress } from "./stage.ts";
 // Relocation, as the command line, the TUI and the hosts' adapters ask for it. This file is costly to load, so what
 // hooks need on every call is in requests.ts.
 
-export interface PlanRequest {
+interface PlanQuery {
   id: string;
   /** Absolute. Without it, the plan is for the session's waiting, queued or failed request. */
   target?: string;
@@ -27,7 +27,7 @@ export interface PlanRequest {
 }
 
 /** Plans a relocation, and changes nothing. A relocation that cannot run still has a plan, with an `obstacle`. */
-export async function planRelocation({ id, target, host }: PlanRequest): Promise<RelocationPlan> {
+export async function planRelocation({ id, target, host }: PlanQuery): Promise<RelocationPlan> {
   const record = findSession(id)?.record;
   if (host && record?.host && host !== record.host) {
     throw new CdshError(`session ${printable(id)} belongs to ${printable(record.host)}, not ${printable(host)}.`);
@@ -49,9 +49,7 @@ export async function relocateNow(plan: RelocationPlan, onProgress?: OnProgress)
   );
 }
 
-/**
- * Relocates now, or queues it under a running host. Throws when it fails, or the request is no longer the one shown.
- */
+/** Relocates now, or queues it while the host is busy. Throws if it fails, or the request is not the one shown. */
 export async function approve(plan: RelocationPlan, onProgress?: OnProgress): Promise<RelocationOutcome> {
   const outcome = await relocateAsShown(plan, onProgress);
   if (outcome.state !== "queued") return outcome;
@@ -62,7 +60,9 @@ export async function approve(plan: RelocationPlan, onProgress?: OnProgress): Pr
 
 /** Clears the request, and leaves the session in its directory. Throws when a later request has replaced it. */
 export function decline({ id, requestId }: Pick<RelocationPlan, "id" | "requestId">): void {
-  if (requestId !== null && !amendRequest(id, requestId, null) && readRecord(id)?.relocation) throw requestChanged();
+  if (requestId === null) return;
+  const isCleared = amendRequest(id, requestId, null);
+  if (!isCleared && readRecord(id)?.relocation) throw requestChanged();
 }
 
 /**

@@ -123,11 +123,13 @@ async function* newContent(
 
 /** Returns a folder on `file`'s volume, so that copies can be renamed into place: `usual`, or the volume's top. */
 export function stagingRootFor(file: string | undefined, usual: string): string {
-  let root = file === undefined ? null : realPath(dirname(file));
-  const mount = root && mountOf(root);
-  if (root === null || mount === mountOf(usual)) return usual;
+  const start = file === undefined ? null : realPath(dirname(file));
+  if (start === null) return usual;
+  const mount = mountOf(start);
+  if (mount === mountOf(usual)) return usual;
   // The top of a volume may belong to root, so stop at the user's highest folder.
-  const isOwn = (folder: string): boolean => fs.statSync(folder).uid === fs.statSync(root ?? folder).uid;
+  const isOwn = (folder: string): boolean => fs.statSync(folder).uid === fs.statSync(start).uid;
+  let root = start;
   while (root !== "/" && mountOf(dirname(root)) === mount && isOwn(dirname(root))) root = dirname(root);
   return root;
 }

@@ -12,7 +12,7 @@ export interface StoredConversation {
 export interface RelocationRoute {
   id: string;
   from: string;
-  /** A real path. */
+  /** The new workspace, with symbolic links resolved. */
   to: string;
 }
 
@@ -33,12 +33,12 @@ export interface FileRewrite {
 export interface Transfer {
   from: string;
   to: string;
-  /** By the file's old absolute path. Everything else is carried over as it is. */
+  /** Keyed by the file's old absolute path. Every other file is carried over unchanged. */
   rewrites?: Record<string, FileRewrite>;
 }
 
 export interface StoredFiles {
-  /** The conversation itself first. */
+  /** The first is the conversation itself. */
   transfers: Transfer[];
   /** The ids of the subagents whose conversations are among the transfers. */
   followers?: string[];
@@ -106,7 +106,7 @@ export interface Storage {
    */
   edits?(routes: FileRoute[]): TextEdit[];
   /** The host's `edits` rewrite files that list every conversation, so a relink makes them once, for all. */
-  hasLedger?: boolean;
+  batchesEdits?: boolean;
   /** What the host stores by project path, apart from conversations, and how it follows a renamed folder. */
   projectData?(rename: Rename): Awaitable<ProjectData[]>;
   /** The last step: an atomic, repeatable change, such as a database transaction. Returns a function to undo it. */

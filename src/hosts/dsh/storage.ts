@@ -82,7 +82,7 @@ export const storage: Storage = {
   },
 
   edits: (routes) => [ledgerEdit(dshHome(), routes), ...sideFileEdits(dshHome(), routes)],
-  hasLedger: true,
+  batchesEdits: true,
 };
 
 /** Every generation is rewritten, because an older dsh reads an older one. */
