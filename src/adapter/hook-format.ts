@@ -76,8 +76,8 @@ export function decodeHook(format: HookFormat, payload: JsonObject): HostEvent |
 }
 
 /**
- * The reply to a hook. `fields` go into its `hookSpecificOutput`. Before a tool, a failure denies the call. At any other
- * event it is thrown, so that the hook exits with 1, which the host shows as a warning.
+ * The reply to a hook. `fields` go into its `hookSpecificOutput`. Before a tool, a failure denies the call. At any
+ * other event it is thrown, so that the hook exits with 1, which the host shows as a warning.
  */
 export function encodeHook(
   format: HookFormat,

@@ -114,12 +114,12 @@ export const HOSTS: (HostEntry & HostFiles)[] = [
   },
 ];
 
-// The rules import no host, so they are handed what they need. Every entry point imports this file.
+// The lower layers may import no host, so their tables are filled in here. Every entry point imports this file.
 for (const host of HOSTS) {
   addHostVariables(host);
   HOST_FILES.push(host);
   STORAGES[host.name] = host.storage;
-  DENIAL_READERS[host.name] = async (...start) => (await host.adapter()).adapter.denials?.(...start) ?? [];
+  DENIAL_READERS[host.name] = async (...args) => (await host.adapter()).adapter.denials?.(...args) ?? [];
 }
 
 export function hostNamed(name: string): HostEntry {

@@ -9,8 +9,7 @@ import { printable } from "../system/text.ts";
 import { applyEdits } from "./edits.ts";
 import { exists, fingerprint, syncDirectory, type UndoList } from "./file-tree.ts";
 import { type Journal, journalFile, readRelocationJournal, removeJournal, writeRelocationJournal } from "./journal.ts";
-import type { RelocationTask } from "./plan.ts";
-import { prepareRelocation, type RelocationPlan, takeHostLocks } from "./plan.ts";
+import { prepareRelocation, type RelocationPlan, type RelocationTask, takeHostLocks } from "./plan.ts";
 import { applyProjectData } from "./project-data.ts";
 import { relocateRecords } from "./records.ts";
 import { type OnProgress, stageTransfers } from "./stage.ts";
@@ -89,9 +88,7 @@ export async function tryRelocation(
   return { state: plan.done ? "unchanged" : "relocated", plan, reason: null, transfers: journal.transfers };
 }
 
-/**
- * Finishes or undoes an interrupted relocation. Call with the relocation lock held. Null when there is no such journal.
- */
+/** Finishes or undoes an interrupted relocation. Call with the relocation lock held. Null if there is no journal. */
 export async function recover(path: string, { live = false } = {}): Promise<Recovery | null> {
   let subject = "an interrupted relocation";
   try {

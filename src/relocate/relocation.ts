@@ -10,8 +10,7 @@ import { realPathOrGiven } from "../system/native-files.ts";
 import { printable } from "../system/text.ts";
 import { type Recovery, type RelocationOutcome, recover, tryRelocation } from "./engine.ts";
 import { journalFile, journalFiles, removeJournal, withRelocationLock } from "./journal.ts";
-import type { RelocationPlan } from "./plan.ts";
-import { prepareRelocation } from "./plan.ts";
+import { prepareRelocation, type RelocationPlan } from "./plan.ts";
 import { agreedRequest, amendRequest, queueForUser, requestChanged } from "./requests.ts";
 import type { OnProgress } from "./stage.ts";
 

@@ -42,10 +42,7 @@ export interface StoredFiles {
   transfers: Transfer[];
   /** The ids of the subagents whose conversations are among the transfers. */
   followers?: string[];
-  /**
-   * Files that the host holds an flock(2) on while the conversation is open. Those that exist are held for the
-   * relocation.
-   */
+  /** Files that the host locks with flock(2) while the conversation is open. The relocation locks those that exist. */
   locks?: string[];
 }
 
@@ -101,9 +98,7 @@ export interface Storage {
   inUse(route: RelocationRoute): string | null;
   /** Lists the files to move, and how to rewrite them. Throws a CdshError to refuse the relocation. */
   describe(route: RelocationRoute): Awaitable<StoredFiles>;
-  /**
-   * Applied after the transfers, and again after an interruption. A live relocation leaves these to the host's plugin.
-   */
+  /** Applied after the transfers, and again after an interruption. A live relocation leaves them to the plugin. */
   edits?(routes: FileRoute[]): TextEdit[];
   /** The host's `edits` rewrite files that list every conversation, so a relink makes them once, for all. */
   batchesEdits?: boolean;

@@ -52,7 +52,7 @@ function adoptionAt(adapter: Adapter, event: HostEvent, directory: string, recor
 }
 
 /** Where the host was when cdsh last looked. */
-function lastHostDirectory({ adapter, workspace }: SessionRecord): string {
+export function lastHostDirectory({ adapter, workspace }: SessionRecord): string {
   return adapter.hostDirectory ?? workspace;
 }
 

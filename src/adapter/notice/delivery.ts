@@ -7,8 +7,7 @@ import { CdshError } from "../../system/errors.ts";
 import type { Adapter, CallContext } from "../contract.ts";
 import { adapterState, hostRoot, saveState } from "../conversation/state.ts";
 import type { Caller } from "../event.ts";
-import type { Notice } from "./notice.ts";
-import { noticeText, noticeUpdate } from "./notice.ts";
+import { type Notice, noticeText, noticeUpdate } from "./notice.ts";
 import { statusOf } from "./status.ts";
 import { clearedNotice, noticeFor, noticeOf, openingSentence } from "./text.ts";
 

@@ -3,8 +3,7 @@ import type { Config } from "../../session/config.ts";
 import { hashedName } from "../../session/store/locations.ts";
 import { isWithin, pathBelow } from "../../system/paths.ts";
 import { printable } from "../../system/text.ts";
-import type { Fact, Notice } from "./notice.ts";
-import { noticeText } from "./notice.ts";
+import { type Fact, type Notice, noticeText } from "./notice.ts";
 import type { Status } from "./status.ts";
 
 // The wording of the notice, which tells the model where it works.

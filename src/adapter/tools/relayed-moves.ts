@@ -12,8 +12,7 @@ import type { Session } from "../../session/types.ts";
 import { errorMessage } from "../../system/errors.ts";
 import type { Adapter } from "../contract.ts";
 import type { FinishedCall } from "../event.ts";
-import type { PendingCall } from "./pending-calls.ts";
-import { takeStoredBySecret } from "./pending-calls.ts";
+import { type PendingCall, takeStoredBySecret } from "./pending-calls.ts";
 
 // A sandboxed command cannot write cdsh's state, so it prints its moves, and the hook after it saves them.
 

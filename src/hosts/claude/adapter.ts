@@ -36,7 +36,10 @@ export const adapter: Adapter = {
   encode,
   subagentIds: "per-conversation",
   aroundEvent,
-  aroundCall: async (context, tool, next) => (tool.kind === "shell" && (await withholdCommand(context))) || next(),
+  async aroundCall(context, tool, next) {
+    const withheld = tool.kind === "shell" ? await withholdCommand(context) : null;
+    return withheld ?? next();
+  },
   shellFault,
   placeCommand,
   readPath: intendedFilePath,

@@ -57,13 +57,12 @@ export async function withholdCommand(context: CallContext): Promise<CallChanges
   if (command.effectsFrom(directory).every(({ kind }) => kind === "port")) return null;
 
   saveState(session, { withheldAt });
-  const here = printable(directory);
-  const there = suggestedWord(hostDirectory);
+  const hostWord = suggestedWord(hostDirectory);
   const message =
-    `not run, since Claude Code may have dropped an opening \`cd ${there} &&\`. ` +
-    `Send it again to run it in ${here}, or open it with \`cd ${there}/. &&\``;
-  if (event.subagent !== undefined || call.tool !== "Bash" || adapter.shellFault?.())
-    throw new CdshError(`${message}.`);
+    `not run, since Claude Code may have dropped an opening \`cd ${hostWord} &&\`. ` +
+    `Send it again to run it in ${printable(directory)}, or open it with \`cd ${hostWord}/. &&\``;
+  const canMoveHost = event.subagent === undefined && call.tool === "Bash" && !adapter.shellFault?.();
+  if (!canMoveHost) throw new CdshError(`${message}.`);
   const echo = `echo ${shellQuote(`cdsh: ${message}`)}`;
   return { changes: { command: withMarker(markerFor(context), echo), run_in_background: false }, remarks: [] };
 }
@@ -74,7 +73,7 @@ export async function withholdCommand(context: CallContext): Promise<CallChanges
  * or for one of Claude Code's own scripts.
  */
 function needsMarker(command: string): boolean {
-  return mentionsCdsh(command) || ["cdsh: ", "claude-code-"].some((words) => command.includes(words));
+  return mentionsCdsh(command) || ["cdsh: ", "claude-code-"].some((text) => command.includes(text));
 }
 
 function markerFor({ adapter, event, session }: CallContext): Marker {

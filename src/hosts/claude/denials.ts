@@ -8,18 +8,19 @@ import { claudeHome, settingsFilesInRepository } from "./home.ts";
 interface Layer {
   settings: JsonObject;
   /** Where the file's own relative paths start. */
-  top: string;
+  base: string;
 }
 
-export function denialsIn(project: string, words: string[]): Denial[] {
+export function denialsIn(project: string, hostArguments: string[]): Denial[] {
   const files = settingsFilesInRepository(project);
   const given = [
-    ...optionValues(words, "--settings").map((value) => parseObject(value) ?? settingsIn(resolve(project, value))),
-    { permissions: { deny: optionValues(words, "--disallowedTools", "--disallowed-tools") } },
+    ...optionValues(hostArguments, "--settings").map((each) => parseObject(each) ?? settingsIn(resolve(project, each))),
+    { permissions: { deny: optionValues(hostArguments, "--disallowedTools", "--disallowed-tools") } },
   ];
   const layers: Layer[] = [
-    ...files.map((file, index) => ({ settings: settingsIn(file), top: index === 0 ? claudeHome() : project })),
-    ...given.map((settings) => ({ settings, top: project })),
+    // The first file is the user's own, in Claude Code's home.
+    ...files.map((file, index) => ({ settings: settingsIn(file), base: index === 0 ? claudeHome() : project })),
+    ...given.map((settings) => ({ settings, base: project })),
   ];
   const all = layers.map(({ settings }) => settings);
   const isSandboxed = lastValueAt(all, "sandbox", "enabled") === true;
@@ -27,11 +28,11 @@ export function denialsIn(project: string, words: string[]): Denial[] {
   if (!isSandboxed) return rules;
 
   const list = (name: string) =>
-    layers.flatMap(({ settings, top }) =>
-      stringsAt(settings, "sandbox", "filesystem", name).map((path) => patternAt(top, path)),
+    layers.flatMap(({ settings, base }) =>
+      stringsAt(settings, "sandbox", "filesystem", name).map((path) => patternAt(base, path)),
     );
   return [
-    // The sandbox takes over the permission rules.
+    // The sandbox enforces the permission rules too, against every program.
     ...rules.map((rule): Denial => ({ ...rule, against: [...rule.against, "program"] })),
     ...sandboxDenials({ source: "sandbox", access: "read", project }, list("denyRead"), list("allowRead")),
     ...sandboxDenials({ source: "sandbox", access: "write", project }, list("denyWrite")),
@@ -39,13 +40,13 @@ export function denialsIn(project: string, words: string[]): Denial[] {
 }
 
 /** A rule that starts with a name or `./` is a line of a `.gitignore`, and may have exceptions after it. */
-function ruleDenials({ settings, top }: Layer, project: string): Denial[] {
+function ruleDenials({ settings, base }: Layer, project: string): Denial[] {
   const rules = toolRules(stringsAt(settings, "permissions", "deny"));
   return rules.flatMap(({ rule, tool, path }, index): Denial[] => {
     if (!["Read", "Edit"].includes(tool) || path.startsWith("!")) return [];
     const exceptions = rules.slice(index).filter((later) => later.tool === tool && later.path.startsWith("!"));
     const lines = [path, ...exceptions.map((later) => later.path)].map((line) => line.replace(/^(!?)\.\//, "$1"));
-    const pattern = /^~?\//.test(path) ? rulePatternAt(top, path) : null;
+    const pattern = /^~?\//.test(path) ? rulePatternAt(base, path) : null;
     const matches: PathTest = pattern ? (at) => covers(pattern, at) : ignoredBy(project, lines);
     const access = tool === "Read" ? "read" : "write";
     return [{ source: `rule ${rule}`, access, against: ["file-tool", "command"], matches }];

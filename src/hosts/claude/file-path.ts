@@ -18,19 +18,21 @@ const TAIL_BYTES = 1 << 20;
  * Returns the path that the model meant. Claude Code resolves a relative path against its own directory before a hook
  * sees it, so the path as typed is looked up in the transcript and resolved against the session's directory instead.
  */
-export function intendedFilePath(given: string, call: CallContext, access: Access): string {
-  const tool = TOOLS[call.call.tool];
-  if (call.directory === call.hostDirectory || (tool?.kind !== "read" && tool?.kind !== "write")) return given;
-  const typed = given.startsWith("/") ? pathAsTyped(call, tool.path) : given;
-  if (typed === null) return pathIfUnambiguous(call, given);
+export function intendedFilePath(given: string, context: CallContext, access: Access): string {
+  const { call, directory, hostDirectory, requireDirectory } = context;
+  if (directory === hostDirectory) return given;
+  const tool = TOOLS[call.tool];
+  if (tool?.kind !== "read" && tool?.kind !== "write") return given;
+  const typed = given.startsWith("/") ? pathAsTyped(context, tool.path) : given;
+  if (typed === null) return pathIfUnambiguous(context, given);
   const isAbsoluteOrHome = /^(\/|~$|~\/)/.test(typed);
-  if (isAbsoluteOrHome) return given.startsWith("/") ? given : absolutePath(given, call.requireDirectory);
-  const path = absolutePath(typed, call.requireDirectory);
-  const editsExistingFile = access === "write" && (call.call.tool !== "Write" || stat(path));
+  if (isAbsoluteOrHome) return given.startsWith("/") ? given : absolutePath(given, requireDirectory);
+  const path = absolutePath(typed, requireDirectory);
+  const editsExistingFile = access === "write" && (call.tool !== "Write" || stat(path));
   if (!editsExistingFile) return path;
   // The host has already made its checks, such as that the file was read, against the other file.
   throw new CdshError(
-    `Claude Code took ${printable(typed)} from ${printable(call.hostDirectory)}, which is not the working directory.\n` +
+    `Claude Code took ${printable(typed)} from ${printable(hostDirectory)}, which is not the working directory.\n` +
       `Use the absolute path, ${printable(path)}`,
   );
 }

@@ -24,6 +24,7 @@ import { isRuleFor, RULE_KINDS, type Rules, rulesForWorktrees } from "./worktree
 // Claude Code reloads the main checkout's local settings while it runs, wherever in the repository it was started.
 // Each worktree is listed by itself, because its sandbox allows a commit only then.
 
+/** The key under `permissions` of each list that cdsh adds to. */
 const LISTS = { folders: "additionalDirectories", deny: "deny", ask: "ask" } as const;
 const LOCAL_SETTINGS = ".claude/settings.local.json";
 const EXCLUSION = `# Added by cdsh\n/${LOCAL_SETTINGS}\n`;
@@ -67,6 +68,7 @@ export async function grantWorktrees(root: string): Promise<void> {
   for (const name of LIST_NAMES) {
     const present = new Set(listed(name));
     const ours = new Set(earlier[name]);
+    // An item that the user has listed is left out, so that cdsh never removes it.
     added[name] = [...new Set(added[name])].filter((item) => ours.has(item) || !present.has(item));
     hasNewItems ||= added[name].some((item) => !present.has(item));
   }
@@ -139,8 +141,9 @@ function followingRename(grant: Grant): Grant {
 export function renamedGrants(rename: Rename): ProjectData[] {
   return grants.names().flatMap((name): ProjectData[] => {
     const grant = readGrant(name);
-    const settings = grant && renamedPath(grant.settings, rename);
-    if (!rename.isGone || !grant || !settings || settings === grant.settings) return [];
+    if (!rename.isGone || !grant) return [];
+    const settings = renamedPath(grant.settings, rename);
+    if (settings === grant.settings) return [];
     const renamed = JSON.stringify({ ...grant, settings, exclusions: renamedPath(grant.exclusions, rename) });
     const edits = [
       { path: `${grants.path}/${hashedName(settings)}`, apply: (now: string | null) => mergedGrants(renamed, now) },
@@ -152,8 +155,9 @@ export function renamedGrants(rename: Rename): ProjectData[] {
 
 /** A session in the renamed project may have added more before the relink. */
 function mergedGrants(renamed: string, present: string | null): string {
-  const [old, now] = [renamed, present ?? ""].map((text) => ({ ...NO_ITEMS, ...parseObject(text) }) as AddedItems);
-  const lists = LIST_NAMES.map((name) => [name, [...new Set([...(old?.[name] ?? []), ...(now?.[name] ?? [])])]]);
+  const old = { ...NO_ITEMS, ...parseObject(renamed) };
+  const now = { ...NO_ITEMS, ...parseObject(present ?? "") };
+  const lists = LIST_NAMES.map((name) => [name, [...new Set([...(old[name] ?? []), ...(now[name] ?? [])])]]);
   return JSON.stringify({ ...old, ...Object.fromEntries(lists) });
 }
 
@@ -171,9 +175,8 @@ function withItemsReplaced(text: string | null, added: AddedItems, earlier: Adde
 function readSettings(path: string): string | null | undefined {
   try {
     const text = readForEditing(path)?.replace(/^\ufeff/, "") ?? null;
-    return LIST_NAMES.every((name) => Array.isArray(settingAt(text, ["permissions", LISTS[name]]) ?? []))
-      ? text
-      : undefined;
+    const isWellFormed = LIST_NAMES.every((name) => Array.isArray(settingAt(text, ["permissions", LISTS[name]]) ?? []));
+    return isWellFormed ? text : undefined;
   } catch (error) {
     swallow(error);
     return undefined;

@@ -4,7 +4,7 @@ import { mainCheckoutAround } from "../../checkout/repository.ts";
 import type { HostSignature } from "../../relocate/host-processes.ts";
 import { homeDirectory } from "../../system/paths.ts";
 
-/** A longer key is cut here, and gets a hash. */
+/** Claude Code cuts a longer `projectKey` to this length, and appends a hash. */
 export const KEY_LIMIT = 200;
 
 export function claudeHome(env: NodeJS.ProcessEnv = process.env): string {
@@ -16,7 +16,7 @@ export function projectKey(directory: string): string {
   return keyOf(process.platform === "darwin" ? directory.normalize() : directory);
 }
 
-/** On macOS, Claude Code composes accented letters first, however the disk stores them. */
+/** A directory's key as spelled, and after Unicode normalisation (NFC), which Claude Code applies on macOS. */
 export function possibleKeys(directory: string): string[] {
   return [keyOf(directory), keyOf(directory.normalize())];
 }
@@ -55,7 +55,7 @@ export function settingsFilesInRepository(project: string): string[] {
 
 export const CLAUDE: HostSignature = { title: "Claude Code", isHost: isClaude, homeOf: ({ env }) => claudeHome(env) };
 
-/** The native program, also under its version's name, or the older npm script. */
+/** Matches the native program (`claude`, or `claude/versions/VERSION`), and the older npm script. */
 export function isClaude([program = "", script = ""]: string[]): boolean {
   return /(^|\/)claude(\.exe)?$|\/claude\/versions\/[^/]+$/.test(program) || script.endsWith("/claude-code/cli.js");
 }

@@ -35,12 +35,12 @@ const TURN_EVENTS = [
 ];
 const CALL_FIELDS = "hook_event_name session_id agent_id cwd transcript_path tool_name tool_use_id tool_input";
 
-const SHELL = ["env", "CLAUDE_CODE_SHELL"];
-const REAL_SHELL = ["env", "CDSH_SHELL"];
+const SHELL_SETTING = ["env", "CLAUDE_CODE_SHELL"];
+const REAL_SHELL_SETTING = ["env", "CDSH_SHELL"];
 
-const ALLOWED = ["permissions", "allow"];
-/** Not the rule that Claude Code writes for the user, so that theirs is left alone. */
-const OWN_TOOLS = "mcp__cdsh__*";
+const ALLOW_SETTING = ["permissions", "allow"];
+/** Allows cdsh's tools. It differs from the rule that Claude Code writes for the user, so theirs is left alone. */
+const OWN_TOOLS_RULE = "mcp__cdsh__*";
 
 const NOTES_WITHOUT_WORKTREES = [
   "Restart Claude Code. No permission was changed, so it asks before using the cd tool, mcp__cdsh__cd.",
@@ -70,19 +70,16 @@ function settings(links: Links, { worktrees }: Config): FileEdit {
   return {
     path: `${claudeHome()}/settings.json`,
     apply: (text) =>
-      withOwnTools(withHooks(withShell(text, links), "claude", hooks(links)), worktrees ? [OWN_TOOLS] : []),
+      withOwnTools(withHooks(withShell(text, links), "claude", hooks(links)), worktrees ? [OWN_TOOLS_RULE] : []),
     remove: (text) => withoutShell(withoutHooks(withoutStatusLine(withOwnTools(text, []), links), "claude")),
   };
 }
 
 function withOwnTools(text: string | null, rules: string[]): string | null {
-  return withListItems(text, ALLOWED, rules, (rule) => rule === OWN_TOOLS);
+  return withListItems(text, ALLOW_SETTING, rules, (rule) => rule === OWN_TOOLS_RULE);
 }
 
-/**
- * cdsh adds no status line, which would hide Claude Code's hints. A line that calls cdsh's link fails once that is
- * gone.
- */
+/** Removes a status line that calls cdsh's link, and would fail. cdsh adds none, as it hides Claude Code's hints. */
 function withoutStatusLine(text: string | null, { cdsh }: Links): string | null {
   const line = { type: "command", command: `${shellQuote(cdsh)} status --line --stdin` };
   return Bun.deepEquals(settingAt(text, ["statusLine"]), line) ? withoutSetting(text, ["statusLine"]) : text;
@@ -98,13 +95,13 @@ function hooks(links: Links): HookGroups {
   const guards = `${shellQuote(sessionsDirectory())}/*/${FILES.guard}`;
   const blockIfGuarded = `{ ls ${guards} >/dev/null 2>&1 && exit 2; exit 1; }`;
   const harmless = harmlessTools(TOOLS);
-  const others = `^(?!(Bash|${harmless.join("|")})$|mcp__(?!cdsh__))`;
+  const commandHookTools = `^(?!(Bash|${harmless.join("|")})$|mcp__(?!cdsh__))`;
   const known = Object.keys(TOOLS)
     .filter((name) => !harmless.includes(name))
     .join("|");
   return {
     PreToolUse: [
-      { matcher: others, hooks: [commandHook(links, "claude", blockIfGuarded)] },
+      { matcher: commandHookTools, hooks: [commandHook(links, "claude", blockIfGuarded)] },
       { matcher: "Bash", hooks: [serverHook(CALL_FIELDS)] },
     ],
     PostToolUse: [{ matcher: known, hooks: [serverHook(`${CALL_FIELDS} tool_response`)] }],
@@ -115,20 +112,20 @@ function hooks(links: Links): HookGroups {
 
 /** The link's name tells the host which syntax to use. A shell that the user had chosen stays the real one. */
 function withShell(text: string | null, links: Links): string {
-  const current = settingAt(text, SHELL);
+  const current = settingAt(text, SHELL_SETTING);
   const chosen = typeof current === "string" && current !== "" ? current : null;
   const isZsh = basename(chosen ?? process.env.SHELL ?? "").includes("zsh");
-  const linked = withSetting(text, SHELL, isZsh ? `${dirname(links.bash)}/zsh` : links.bash);
-  const isTheirs = chosen !== null && !isOurShellLink(chosen) && settingAt(text, REAL_SHELL) === undefined;
-  return isTheirs ? withSetting(linked, REAL_SHELL, chosen) : linked;
+  const linked = withSetting(text, SHELL_SETTING, isZsh ? `${dirname(links.bash)}/zsh` : links.bash);
+  const isTheirs = chosen !== null && !isOurShellLink(chosen) && settingAt(text, REAL_SHELL_SETTING) === undefined;
+  return isTheirs ? withSetting(linked, REAL_SHELL_SETTING, chosen) : linked;
 }
 
 function withoutShell(text: string | null): string | null {
-  if (!isOurShellLink(settingAt(text, SHELL))) return text;
-  const theirs = settingAt(text, REAL_SHELL);
+  if (!isOurShellLink(settingAt(text, SHELL_SETTING))) return text;
+  const theirs = settingAt(text, REAL_SHELL_SETTING);
   return theirs === undefined
-    ? withoutSetting(text, SHELL)
-    : withoutSetting(withSetting(text, SHELL, theirs), REAL_SHELL);
+    ? withoutSetting(text, SHELL_SETTING)
+    : withoutSetting(withSetting(text, SHELL_SETTING, theirs), REAL_SHELL_SETTING);
 }
 
 function server(links: Links): FileEdit {
@@ -146,10 +143,10 @@ function isOurShellLink(path: unknown): boolean {
   return hasOurPath || basename(linkTarget(path) ?? "").startsWith("cdsh");
 }
 
-/** What would switch the wiring off without a word, in the settings of the user, this project and the organisation. */
+/** Finds what would silently switch the wiring off, in the user's, the project's and the organisation's settings. */
 export function inspectSettings(): Finding[] {
-  const here = callerDirectory();
-  const files = [...new Set([here, findCheckout(here)?.root ?? here].flatMap(settingsFiles))];
+  const directory = callerDirectory();
+  const files = [...new Set([directory, findCheckout(directory)?.root ?? directory].flatMap(settingsFiles))];
   const faults = [...files.flatMap(faultsInFile), ...variableFaults(process.env, "the environment")];
   return faults.length > 0 ? faults : [{ ok: true, message: "no setting switches off the hooks or the shell" }];
 }

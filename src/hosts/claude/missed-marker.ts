@@ -6,8 +6,7 @@ import { findSession } from "../../session/session.ts";
 import { readGuard } from "../../session/store/guard-record.ts";
 import type { Session } from "../../session/types.ts";
 import { CdshError } from "../../system/errors.ts";
-import type { ByteString } from "../../system/text.ts";
-import { printable, suggestedWord, toText } from "../../system/text.ts";
+import { type ByteString, printable, suggestedWord, toText } from "../../system/text.ts";
 import { hasSameVerdict } from "./path-rules.ts";
 
 // A command reaches the shell without the marker (see marker.ts) when it needs none, and also when the hook has failed.
@@ -31,6 +30,7 @@ export async function refuseIfMarkerWasNeeded(session: Session, config: Config, 
   );
   const hostDirectory = callerDirectory();
   if (!isCallerUnknown && (directory === hostDirectory || whyBroken(record, config) !== null)) return;
+  // A command such as `cd /path && make` chooses its own directory, so it does not matter where it starts.
   if (wayOut(await readCommand(script), directory)) return;
   if (isCallerUnknown)
     throw new CdshError(

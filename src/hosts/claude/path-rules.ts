@@ -23,9 +23,7 @@ export interface Places {
 const PATH_RULE = /\b(?:Read|Edit|Write)\(([^"\0,]*?)\)(?=["\0, ]|$)/g;
 const WORD_LIMIT = 2000;
 
-/**
- * Whether Claude Code, reading the command's paths from its own directory, allows nothing that it would otherwise stop.
- */
+/** Whether Claude Code's permission check is as strict from its own directory as it would be from the session's. */
 export function hasSameVerdict(command: string, { project, host, session }: Places): boolean {
   const words = new Set(tokensOf(command));
   if (words.size > WORD_LIMIT) return false;
@@ -36,10 +34,10 @@ export function hasSameVerdict(command: string, { project, host, session }: Plac
   const settings = settingsFilesInRepository(project).map((file) => readText(file, 16 << 20) ?? "");
   const allowed = [project, ...settings.flatMap((text) => additionalDirectories(text, project))];
   const root = allowed.findLast((directory) => isWithin(session, directory));
-  if (root === undefined || !realPaths.every((path) => allowed.some((directory) => isWithin(path, directory))))
-    return false;
-  // The host protects .git, .claude and their like by name, which it would not see. The host's own worktrees are
-  // exempt.
+  const isAllowed = (path: string): boolean => allowed.some((directory) => isWithin(path, directory));
+  if (root === undefined || !realPaths.every(isAllowed)) return false;
+  // The host protects folders such as .git and .claude by name, and would not see that the session is inside one.
+  // Its own worktrees, in .claude/worktrees, are exempt.
   if (session.slice(root.length).replace("/.claude/worktrees/", "/").includes("/.")) return false;
 
   const pathsInRules = [...settings, ...fromCommandLine(host)].flatMap((text) => pathsNamedByRules(text, project));
@@ -66,7 +64,8 @@ function fromCommandLine(directory: string): string[] {
 /** The directories and files that rules name. A rule for a name at any depth is the same from everywhere. */
 function pathsNamedByRules(text: string, project: string): string[] {
   return [...text.matchAll(PATH_RULE)].flatMap(([, pattern = ""]) => {
-    if (/^(\*\*\/)?[^/]*$/.test(pattern) || /^(\.\/|\/\/?)\*\*(\/[^/]*)?$/.test(pattern)) return [];
+    const isAtAnyDepth = /^(\*\*\/)?[^/]*$/.test(pattern) || /^(\.\/|\/\/?)\*\*(\/[^/]*)?$/.test(pattern);
+    if (isAtAnyDepth) return [];
     const fixed = fixedPartOf(pattern);
     if (fixed.startsWith("//")) return [resolveLinks(resolve(fixed))];
     // A single slash starts at the settings' own root.

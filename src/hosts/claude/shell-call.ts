@@ -16,8 +16,7 @@ import { realPath } from "../../system/native-files.ts";
 import { isWithin, PATH_LIMIT } from "../../system/paths.ts";
 import { processTable } from "../../system/processes.ts";
 import { tell } from "../../system/stdio.ts";
-import type { ByteString } from "../../system/text.ts";
-import { printable, shellQuote, toBytes, toText } from "../../system/text.ts";
+import { type ByteString, printable, shellQuote, toBytes, toText } from "../../system/text.ts";
 import { isClaude } from "./home.ts";
 import { type Marker, splitMarker } from "./marker.ts";
 import { refuseIfMarkerWasNeeded } from "./missed-marker.ts";
@@ -32,15 +31,16 @@ const SANDBOX_LAYER = /pwd -P >\| [^\n]*cwd[\w-]*['"\\]+$/;
 
 export const unwrap: Unwrap = async (script) => {
   const wrapper = await parseWrapper(script);
-  if (wrapper === null)
-    return (START_UP_SCRIPT.test(script) || isSandboxLayer(script)) && isFromHost() ? "untouched" : null;
+  if (wrapper === null) {
+    const looksLikeHostScript = START_UP_SCRIPT.test(script) || isSandboxLayer(script);
+    return looksLikeHostScript && isFromHost() ? "untouched" : null;
+  }
   const conversation = ownVariable("CLAUDE_CODE_SESSION_ID");
   if (conversation === undefined) return null;
   const { marker, command } = splitMarker(wrapper.command);
   const caller = { conversation, subagent: marker.agent, name: givenName("claude") };
   const identity = { id: callerId({ subagentIds: "per-conversation" }, caller), host: "claude" };
-  // Claude Code probes its sandbox with this command. An agent could type the same, so under a guard it is no
-  // exception.
+  // Claude Code probes its sandbox with this command. An agent could type the same, so a guard still applies to it.
   if (SANDBOX_PROBE.test(wrapper.command) && readGuard(identity.id) === null) return "untouched";
 
   const { isInSync, workspace } = await syncWithShell(identity, marker, command);
@@ -66,7 +66,7 @@ export const unwrap: Unwrap = async (script) => {
 };
 
 function isSandboxLayer(script: string): boolean {
-  // A prefix program gets the wrapper in the same way, and never calls back.
+  // A CLAUDE_CODE_SHELL_PREFIX program gets the wrapper in the same way, but never calls this shell again.
   return !process.env.CLAUDE_CODE_SHELL_PREFIX && SANDBOX_LAYER.test(script.slice(-PATH_LIMIT));
 }
 
@@ -86,34 +86,33 @@ async function syncWithShell(
   { agent, relay }: Marker,
   command: ByteString,
 ): Promise<{ isInSync: boolean; workspace: string }> {
-  const here = callerDirectory();
+  const hostDirectory = callerDirectory();
   try {
     if (agent !== undefined) {
-      if (findSession(identity.id)) return { isInSync: false, workspace: here };
+      if (findSession(identity.id)) return { isInSync: false, workspace: hostDirectory };
       throw new CdshError(`the subagent's session, ${printable(identity.id)}, has ended.\nRun the command again.`);
     }
     const config = loadConfig();
-    let session = followHost(openSession(identity), here, "if-in-step-and-usable", config);
+    let session = followHost(openSession(identity), hostDirectory, "if-in-step-and-usable", config);
     const { directory } = sessionPosition(session.record, config);
     const isUsable = whyBroken(session.record, config) === null;
     const lacksHooks = !hasAdapter(session.record) && !isAlias(session);
-    if (lacksHooks && isUsable && directory !== here && !isWithin(directory, session.record.workspace)) {
+    if (lacksHooks && isUsable && directory !== hostDirectory && !isWithin(directory, session.record.workspace)) {
       // The host may refuse to follow, and no hook would bring its file tools along.
-      tell(`now in ${printable(here)}: working in ${printable(directory)} needs \`cdsh init claude\``);
-      session = followHost(session, here, "always", config);
+      tell(`now in ${printable(hostDirectory)}: working in ${printable(directory)} needs \`cdsh init claude\``);
+      session = followHost(session, hostDirectory, "always", config);
     }
     if (relay === undefined && !lacksHooks) await refuseIfMarkerWasNeeded(session, config, command);
-    const isInSync = isUsable && !isAlias(session) && sessionPosition(session.record, config).directory === here;
+    const isInSync =
+      isUsable && !isAlias(session) && sessionPosition(session.record, config).directory === hostDirectory;
     return { isInSync, workspace: session.record.workspace };
   } catch (error) {
-    if (error instanceof DamagedRecord) return { isInSync: false, workspace: here };
+    if (error instanceof DamagedRecord) return { isInSync: false, workspace: hostDirectory };
     throw error;
   }
 }
 
-/**
- * The wrapper reports its directory only after success. This trap does so after a failure too, inside the workspace.
- */
+/** The wrapper reports its directory only on success. This trap does so on failure too, inside the workspace. */
 function directoryReportTrap({ directoryFile }: Wrapper, workspace: string): string {
   const inside = `${toBytes(shellQuote(workspace))}/*`;
   const report = `{ case "$PWD/" in ${inside}) pwd -P >| ${shellQuote(directoryFile)} || :;; esac; } 2>/dev/null`;

@@ -31,13 +31,11 @@ export function commandForPermissionCheck(
   if (directory === null && isOurShell) return unchanged;
 
   const sessionDirectory = call.requireDirectory();
-  // An opening `cd` is spelled out instead, since the host asks about any command with two.
-  const withAbsoluteCd =
-    cd &&
-    target &&
-    isDirectory(resolve(sessionDirectory, target)) &&
-    withTarget(script, cd, resolve(sessionDirectory, target));
-  if (withAbsoluteCd) return { text: withAbsoluteCd, showsCd: false };
+  // An opening `cd` gets an absolute target instead, since the host asks about any command with two `cd`s.
+  if (cd && target && isDirectory(resolve(sessionDirectory, target))) {
+    const text = withTarget(script, cd, resolve(sessionDirectory, target));
+    if (text) return { text, showsCd: false };
+  }
   const places = { project: session.record.workspace, host: hostDirectory, session: sessionDirectory };
   if (isOurShell && (isAlone || hasSameVerdict(command, places))) return unchanged;
   return { text: `cd ${suggestedWord(sessionDirectory)} &&\n${command}`, showsCd: true };
@@ -54,16 +52,10 @@ export function withCdDashExpanded({ text, script }: Command, { workspace, previ
   return cd && goesBack(cd) && !isLone(text, cd) ? withTarget(text, cd, previous) : null;
 }
 
-/** The command with another operand for one plain `cd` in its script; null for any other form. */
-function withTarget(
-  script: string,
-  { words: [, operand, extra], start }: SimpleCommand,
-  target: string,
-): string | null {
-  if (!operand || extra || !script.startsWith("cd", start)) return null;
-  return (
-    toText(script.slice(0, operand.start)) +
-    suggestedWord(target) +
-    toText(script.slice(operand.start + operand.raw.length))
-  );
+/** The script with `target` as the operand of this `cd`. Null unless that has the plain form `cd OPERAND`. */
+function withTarget(script: string, cd: SimpleCommand, target: string): string | null {
+  const [, operand, extra] = cd.words;
+  if (!operand || extra || !script.startsWith("cd", cd.start)) return null;
+  const operandEnd = operand.start + operand.raw.length;
+  return toText(script.slice(0, operand.start)) + suggestedWord(target) + toText(script.slice(operandEnd));
 }

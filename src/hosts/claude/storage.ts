@@ -30,7 +30,8 @@ import { CLAUDE, claudeHome, KEY_LIMIT, possibleKeys, projectAround, projectKey,
 // A conversation is projects/KEY/ID.jsonl, with its subagents and long outputs in projects/KEY/ID/. A relocation does
 // what the host's own /cd does: it files both under the new key and appends one line. No earlier line changes.
 
-const FIRST_PID_NAMESPACE = "pid:[4026531836]";
+/** Linux gives the initial pid namespace, which sees every process, this fixed inode. */
+const INITIAL_PID_NAMESPACE = "pid:[4026531836]";
 const EXTENSION = ".jsonl";
 
 export const storage: Storage = {
@@ -41,7 +42,7 @@ export const storage: Storage = {
   list,
   inUse,
   describe,
-  projectData: (rename) => projectData(rename, (key) => list("/", () => {}, [key]).map(({ workspace }) => workspace)),
+  projectData,
 };
 
 const projects = (): string => `${claudeHome()}/projects`;
@@ -78,7 +79,8 @@ function workspaceOf(key: string, id: string): string | null {
   }
   if (isAbsolutePath(relocatedTo) && (isCustomKey(key) || projectKey(relocatedTo) === key)) return relocatedTo;
   for (const { cwd } of linesWith(logFile(key, id), '"cwd"')) {
-    const workspace = isAbsolutePath(cwd) ? (isCustomKey(key) ? cwd : projectAround(cwd, key)) : null;
+    if (!isAbsolutePath(cwd)) continue;
+    const workspace = isCustomKey(key) ? cwd : projectAround(cwd, key);
     if (workspace !== null) return workspace;
   }
   return null;
@@ -126,8 +128,8 @@ function describe({ id, from, to }: RelocationRoute): StoredFiles {
 }
 
 /**
- * A running host says in sessions/PID.json which conversation it has open. A host that does not is known by its
- * directory.
+ * A running Claude Code says in sessions/PID.json which conversation it has open. A process with no such file counts
+ * if it runs in the conversation's directory. An empty `id` asks about the whole project.
  */
 function inUse({ id, from, to }: RelocationRoute): string | null {
   const folder = `${claudeHome()}/sessions`;
@@ -151,7 +153,7 @@ function isInOtherPidNamespace({ pidDomain }: JsonObject): boolean {
   const own = namespaceOf("self");
   if (own === undefined || typeof pidDomain !== "string" || pidDomain.endsWith(own)) return false;
   const machine = readText("/etc/machine-id")?.trim();
-  const seesEverything = own === FIRST_PID_NAMESPACE && machine && pidDomain.includes(`:${machine}:`);
+  const seesEverything = own === INITIAL_PID_NAMESPACE && machine && pidDomain.includes(`:${machine}:`);
   const isInDomain = (pid: number): boolean => pidDomain.endsWith(namespaceOf(pid) ?? "\0");
   return !seesEverything || processTable.pids().some(isInDomain);
 }
@@ -161,8 +163,12 @@ function isRunning({ pid, procStart }: JsonObject): boolean {
   return start !== null && (!isLinux || procStart === undefined || String(procStart) === start);
 }
 
-/** `projectsUnder` gives the directories that have conversations under one storage key. */
-function projectData(rename: Rename, projectsUnder: (key: string) => string[]): ProjectData[] {
+/** The directories that have conversations under one storage key. */
+function projectsUnder(key: string): string[] {
+  return list("/", () => {}, [key]).map(({ workspace }) => workspace);
+}
+
+function projectData(rename: Rename): ProjectData[] {
   const table = settingAt(readSettingsText(stateFile(), 64 << 20), ["projects"]);
   const known = Object.keys(isObject(table) ? table : {});
   const isRenamed = (project: string): boolean => renamedPath(project, rename) !== project;

@@ -10,7 +10,7 @@ import { processTable } from "../../system/processes.ts";
 
 const END_BYTES = 1 << 20;
 
-/** The user's name for the conversation, else the model's, if either is near the end. */
+/** The title that the user gave the conversation, else the model's. Only the end of the transcript is searched. */
 export function titleIn(file: string): string | undefined {
   const lines = [...linesWith(file, '-title"', Math.max(0, statSync(file).size - END_BYTES))].reverse();
   const title =
@@ -31,7 +31,8 @@ export function forkedFrom(event: HostEvent): string | null {
 /** The id of the agent that started a subagent. Only a file beside its transcript names that one. */
 export function parentOf({ transcript, conversation, subagent }: HostEvent): string | null {
   const details = parseObject(readText(subagentFile(transcript ?? "", subagent ?? "", "meta.json"), END_BYTES) ?? "");
-  if (typeof details?.parentAgentId !== "string") return details && conversation;
+  if (details === null) return null;
+  if (typeof details.parentAgentId !== "string") return conversation;
   return callerId(
     { subagentIds: "per-conversation" },
     { conversation, subagent: details.parentAgentId, name: givenName("claude") },

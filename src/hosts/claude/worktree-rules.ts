@@ -18,12 +18,12 @@ export function rulesForWorktrees(project: string, main: string, worktrees: stri
   for (const base of new Set([main, isInWorktree(project) ? main : project])) {
     for (const file of settingsFiles(base)) {
       const permissions = objectAt(settingsIn(file), "permissions");
-      const top = file === `${claudeHome()}/settings.json` ? claudeHome() : base;
+      const settingsFolder = file === `${claudeHome()}/settings.json` ? claudeHome() : base;
       for (const kind of RULE_KINDS) {
         for (const rule of stringsAt(permissions, kind)) {
           const [, tool, pattern] = ANCHORED_RULE.exec(rule) ?? [];
           // A single slash starts at the settings' own folder, and two at the root.
-          const path = pattern && absolutePath(pattern.replace(/^\//, ""), () => top);
+          const path = pattern && absolutePath(pattern.replace(/^\//, ""), () => settingsFolder);
           if (!path || !isWithin(path, main) || isInWorktree(path)) continue;
           const relativePattern = pathBelow(path, main) || "**";
           rules[kind].push(...worktrees.map((worktree) => `${tool}(${startOfRule(worktree)}${relativePattern})`));

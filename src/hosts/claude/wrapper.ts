@@ -21,9 +21,9 @@ const EVAL_LIMIT = 8;
 export async function parseWrapper(script: string): Promise<Wrapper | null> {
   if (!script.includes(" && pwd -P >| ")) return null;
   const { literalWords, parseScript } = await import("../../script/parser.ts");
-  // The command may hold an eval too. The first that reaches the end is the host's.
-  for (const { index, 0: joint } of script.matchAll(EVAL).take(EVAL_LIMIT)) {
-    const start = index + joint.length;
+  // The command may hold an eval too. The host's is the first whose argument is followed by the wrapper's ending.
+  for (const match of script.matchAll(EVAL).take(EVAL_LIMIT)) {
+    const start = match.index + match[0].length;
     const word = parseScript(script.slice(start) as ByteString)?.commands.find((each) => each.start === 0)?.words[1];
     if (word?.literal == null) continue;
     const [before, after] = [script.slice(0, start + word.start), script.slice(start + word.start + word.raw.length)];

@@ -82,18 +82,17 @@ function decode(payload: JsonObject): HostEvent | null {
   // A subagent is a thread of its own, which the MCP server learns from the call's metadata.
   const thread = decoded.subagent ?? (isObject(payload._meta) ? optionalText(payload._meta, "threadId") : undefined);
   const subagent = thread === decoded.conversation ? undefined : thread;
+  const sourceField = subagent === undefined ? "forked_from_id" : "parent_thread_id";
   const event: HostEvent = {
     ...decoded,
     subagent,
     ...(isNameShared() && { name: undefined, guardedAs: decoded.name }),
-    source: () =>
-      optionalText(threadHeader(decoded.transcript), subagent === undefined ? "forked_from_id" : "parent_thread_id") ??
-      null,
+    source: () => optionalText(threadHeader(decoded.transcript), sourceField) ?? null,
   };
   if (event.kind !== "before-tool" && event.kind !== "after-tool") return event;
 
   const tool = event.call.tool.replace(NAMESPACE, "");
-  // Not when a subagent stops, because it can be given more work until it is closed.
+  // A subagent ends at `close_agent`, and not when it stops: until it is closed, it can be given more work.
   if (event.kind === "after-tool" && tool === "close_agent")
     return { ...event, kind: "subagent-end", subagent: optionalText(event.call.input, "target"), namedBy: "model" };
   // A tool's `cwd` may be its workdir. A patch that came as a shell command has been given its directory already.

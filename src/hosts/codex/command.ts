@@ -13,7 +13,7 @@ import { CdshError } from "../../system/errors.ts";
 import { isDirectory } from "../../system/files.ts";
 import { isWithin } from "../../system/paths.ts";
 import { printable, toText } from "../../system/text.ts";
-import { entering } from "./words.ts";
+import { entering } from "./cd-words.ts";
 
 const WORDING: Wording = {
   entering,
@@ -68,8 +68,9 @@ function patchCommand(script: string, commands: SimpleCommand[], start: string):
   const [first] = commands;
   const patch = commands.at(-1);
   if (!first || !patch || commands.length > 2 || !/^apply_?patch$/.test(commandNameOf(patch) ?? "")) return null;
-  if (patch.inSubshell || (first === patch ? script.slice(0, patch.start).trim() !== "" : !leadsWithAnd(script, first)))
-    return null;
-  const target = first === patch ? "." : literalTarget(first);
+  const isAlone = first === patch;
+  const hasPlainStart = isAlone ? script.slice(0, patch.start).trim() === "" : leadsWithAnd(script, first);
+  if (patch.inSubshell || !hasPlainStart) return null;
+  const target = isAlone ? "." : literalTarget(first);
   return target && `${plainCommand("cd", resolve(start, target))} && ${toText(script.slice(patch.start))}`;
 }

@@ -14,6 +14,7 @@ import { codexHome } from "./home.ts";
 // Codex rewrites config.toml itself and moves comments about, so our table is known by its name alone.
 // The table is added and removed as text, because the TOML library drops the comments next to a table that it removes.
 
+/** The table's header and the keys that cdsh writes in it. */
 const OUR_LINES = /^\[mcp_servers\.cdsh\]\r?\n(?:(?:command|args|env_vars|required) = [^\n]*(?:\n|$))*/m;
 /** The table with what the user or Codex has added to it, up to a blank line, a comment or another table. */
 const OUR_TABLES = /(?:^\r?\n)?^\[mcp_servers\.cdsh[\].][^\n]*\n(?:[^\r\n#[][^\n]*(?:\n|$))*/gm;

@@ -25,6 +25,7 @@ export function denialsIn(project: string): Denial[] {
   const patternsWith = (...levels: string[]): Pattern[] =>
     entries.filter(({ level }) => levels.includes(level)).map(({ pattern }) => pattern);
   const source = "permission profile";
+  // Codex applies the profile to apply_patch and view_image too.
   return [
     ...sandboxDenials({ source, access: "read", project }, patternsWith("deny", "none"), patternsWith("read", "write")),
     ...sandboxDenials(
@@ -32,7 +33,6 @@ export function denialsIn(project: string): Denial[] {
       patternsWith("deny", "none", "read"),
       patternsWith("write"),
     ),
-    // A patch and an image are held to the profile too.
   ].map(alsoForFileTools);
 }
 
@@ -42,7 +42,7 @@ function profileChain(layers: JsonObject[], name: unknown, found: string[] = [])
   return profileChain(layers, lastValueAt(layers, "permissions", name, "extends"), [...found, name]);
 }
 
-/** A key has a level, or a table of the paths below it. Other keys that start with a colon name no project's files. */
+/** Reads `PATH = LEVEL` and `PATH = { SUBPATH = LEVEL }`. Skips `:name` keys other than `PROJECT_ROOTS`. */
 function entriesOf(table: JsonObject, project: string): { pattern: Pattern; level: string }[] {
   return Object.entries(table).flatMap(([key, value]) => {
     const top = PROJECT_ROOTS.includes(key) ? "." : key;

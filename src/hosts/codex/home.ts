@@ -11,7 +11,7 @@ export function isCodex([program = ""]: string[]): boolean {
 
 export const CODEX: HostSignature = {
   title: "Codex",
-  // The shared server is in some directory by chance, and holds a lock on each thread that it has open.
+  // The shared server is left out: its directory means nothing, and its locks show which threads it has open.
   isHost: (argv) => isCodex(argv) && !argv.includes("app-server"),
   homeOf: ({ env }) => codexHome(env),
 };

@@ -19,10 +19,10 @@ import { isObject, type JsonObject } from "../../system/json.ts";
 import { realPathOrGiven } from "../../system/native-files.ts";
 import { printable } from "../../system/text.ts";
 import { readSettingsText } from "../../system/user-files.ts";
+import { CD, CD_IN_SH } from "./cd-words.ts";
 import { storedConfig, withoutServer, withServer } from "./config-file.ts";
 import { CODEX, codexHome } from "./home.ts";
 import { grantRoots } from "./roots.ts";
-import { ENTER, ENTER_IN_SH } from "./words.ts";
 
 const TURN_EVENTS = [
   "SessionStart",
@@ -55,7 +55,7 @@ export const installer: Installer = {
   ],
   notes: (links, { worktrees }) => [
     `${TRUST_ADVICE} Until then it skips them, and \`codex exec\` does so without a word.`,
-    `rules/cdsh.rules allows the words that cdsh adds to a command: \`${ENTER.join(" ")} DIR\`, \`${EXIT_ON_FAILURE.join(" ")}\` and \`${printable(links.cdsh)} ${ENTRIES.reportMove}\`.\n` +
+    `rules/cdsh.rules allows the words that cdsh adds to a command: \`${CD.join(" ")} DIR\`, \`${EXIT_ON_FAILURE.join(" ")}\` and \`${printable(links.cdsh)} ${ENTRIES.reportMove}\`.\n` +
       "That keeps your own allow rules working after a cd. Every other command is judged as before.",
     ...(worktrees ? [WORKTREES_NOTE] : []),
   ],
@@ -91,7 +91,7 @@ function hooks(links: Links): HookGroups {
 
 /** A command leaves the sandbox without a prompt only when a rule allows every part of it. */
 function rules({ cdsh }: Links): string {
-  const lines = [ENTER, ENTER_IN_SH, EXIT_ON_FAILURE, [cdsh, ENTRIES.reportMove]].map(
+  const lines = [CD, CD_IN_SH, EXIT_ON_FAILURE, [cdsh, ENTRIES.reportMove]].map(
     (pattern) => `prefix_rule(pattern = ${JSON.stringify(pattern)}, decision = "allow")\n`,
   );
   return `${RULES_SIGNATURE} These are the words that cdsh adds to a command.\n${lines.join("")}`;

@@ -14,9 +14,9 @@ import { resolveLinks } from "../../system/resolve-links.ts";
 
 // The writable roots that Codex's sandbox needs for a repository's worktrees.
 //
-// A thread (Codex's word for a conversation) keeps its roots for good, also when it is resumed. Codex's sandbox skips a root that is gone,
-// unless that lies inside another root: then every command fails. So no worktree is listed inside another root, and the
-// folders in `.git`, which must be, are put back when git has removed them.
+// A thread (Codex's word for a conversation) keeps its roots for good, also when it is resumed. Codex's sandbox skips
+// a root that is gone, unless that lies inside another root: then every command fails. So no worktree inside another
+// root is listed. The folders in `.git` have to be listed, and are recreated when git has removed them.
 
 /** The `.git` folders given as roots: a file for each, named REPOSITORY_HASH-FOLDER_HASH, that holds its path. */
 const listedGitFolders = stateFolder("sandboxRoots", "codex");

@@ -58,9 +58,8 @@ function rollouts(ending = "jsonl"): string[] {
 const idOf = (file: string): string => file.slice(0, -".jsonl".length).slice(-ID_LENGTH);
 
 function rolloutOf(id: string): string | undefined {
-  return cachedInBatch("codex", () => Map.groupBy(rollouts(), idOf))
-    .get(id)
-    ?.at(-1);
+  const filesById = cachedInBatch("codex", () => Map.groupBy(rollouts(), idOf));
+  return filesById.get(id)?.at(-1);
 }
 
 function headerOf(file: string): JsonObject {
@@ -104,6 +103,7 @@ function lastSettingsRecords(file: string): JsonObject[] {
   for (const record of linesWith(file, '"cwd"')) {
     const kind = record.type === "event_msg" && isObject(record.payload) ? record.payload.type : record.type;
     if (kind !== "turn_context" && kind !== "thread_settings_applied") continue;
+    // Deleting the key first moves it to the end of the map's order.
     last.delete(kind);
     last.set(kind, record);
   }

@@ -46,6 +46,7 @@ const WORDING: Wording = {
   readsProfile: false,
 };
 
+/** Matches all that cdsh's rewrite can add to a command: the `exec` line, the `cd` and its braces, and the reports. */
 const ADDED_WORDS = new RegExp(
   `^exec .* ${ENTRIES.storedCommand} .*\\n|^cd .* && \\{\\n|\\n\\n\\}$| && echo ${ECHO_START}\\w+ "\\$PWD"`,
   "g",
@@ -99,10 +100,8 @@ function decode(payload: JsonObject): HostEvent | null {
 
 function titleOf({ conversation }: Caller): string | undefined {
   const text = readText(`${copilotHome()}/session-state/${conversation}/workspace.yaml`) ?? "";
-  const name = valueAt(
-    attempt(() => Bun.YAML.parse(text), SyntaxError),
-    "name",
-  );
+  const details = attempt(() => Bun.YAML.parse(text), SyntaxError);
+  const name = valueAt(details, "name");
   return typeof name === "string" ? name : undefined;
 }
 

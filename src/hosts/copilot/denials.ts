@@ -3,8 +3,8 @@ import { lastValueAt, optionValues, settingsIn, stringsAt, toolRules } from "../
 import type { Denial } from "../../guard/host-denials.ts";
 import { copilotHome } from "./home.ts";
 
-export function denialsIn(project: string, words: string[]): Denial[] {
-  const rules = toolRules(optionValues(words, "--deny-tool")).flatMap(({ rule, tool, path }): Denial[] => {
+export function denialsIn(project: string, hostArguments: string[]): Denial[] {
+  const rules = toolRules(optionValues(hostArguments, "--deny-tool")).flatMap(({ rule, tool, path }): Denial[] => {
     if (tool !== "read" && tool !== "write") return [];
     // A relative path matches the end of any other.
     const pattern = patternAt("/", path.startsWith("/") ? path : `**/${path}`);
@@ -12,7 +12,7 @@ export function denialsIn(project: string, words: string[]): Denial[] {
   });
 
   const layers = ["config", "settings"].map((name) => settingsIn(`${copilotHome()}/${name}.json`));
-  if (lastValueAt(layers, "sandbox", "enabled") !== true && !words.includes("--sandbox")) return rules;
+  if (lastValueAt(layers, "sandbox", "enabled") !== true && !hostArguments.includes("--sandbox")) return rules;
   const list = (name: string): Pattern[] =>
     layers
       .flatMap((layer) => stringsAt(layer, "sandbox", "userPolicy", "filesystem", name))

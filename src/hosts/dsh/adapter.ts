@@ -20,7 +20,7 @@ import {
 } from "./calls.ts";
 import { withHeldLines } from "./held-lines.ts";
 import { directoryToSet, noteDirectorySet, withOwnDirectory } from "./own-directory.ts";
-import { type DshEvent, type DshReply, PERSISTENT } from "./protocol.ts";
+import { type DshEvent, type DshReply, PERSISTENT_PREFIX } from "./protocol.ts";
 
 const TOOLS: ToolTable = {
   ...COMMON_TOOLS,
@@ -28,8 +28,8 @@ const TOOLS: ToolTable = {
   "str_replace_editor view": { kind: "read", path: "path" },
   apply_patch: { kind: "patch", text: "input" },
   terminal_open: { kind: "runner", workdir: "cwd" },
-  [`${PERSISTENT}bash`]: { kind: "runner" },
-  [`${PERSISTENT}pwsh`]: { kind: "runner" },
+  [`${PERSISTENT_PREFIX}bash`]: { kind: "runner" },
+  [`${PERSISTENT_PREFIX}pwsh`]: { kind: "runner" },
   lsp: { kind: "read", path: "file_path" },
   ...toolsOfKind("mover", "working_directory"),
   ...toolsOfKind("code", "run_code workflow cordis_run terminal_send"),

@@ -25,7 +25,7 @@ export function placeCommand({ call, workdir, directory, hostDirectory }: Comman
   };
 }
 
-/** Where the sandbox hides the link or the binary, the real bash runs in its place without a word. */
+/** dsh's sandbox hides /tmp. If cdsh's link or binary is there, the real bash silently runs in its place. */
 export function shellFault(): string | null {
   const link = `${statePath("links")}/bash`;
   const paths = [link, realPath(stateDirectory()), linkTarget(link), process.execPath];
@@ -43,11 +43,10 @@ export function placeSearch({ call, directory, hostDirectory }: CallContext, pat
   return { [field]: anchorGlob(glob, directory, hostDirectory) };
 }
 
-/**
- * ripgrep runs in the workspace, and anchors a glob that holds a slash there. The result is anchored at `directory`.
- */
+/** Anchors a glob such as `src/*.ts` at `directory`. ripgrep would anchor it at the workspace, where it runs. */
 function anchorGlob(glob: string, directory: string, workspace: string): string {
-  if (!glob.replace(/\/$/, "").includes("/") || /^(\*\*\/|!)/.test(glob)) return glob;
+  const hasInnerSlash = glob.replace(/\/$/, "").includes("/");
+  if (!hasInnerSlash || glob.startsWith("**/") || glob.startsWith("!")) return glob;
   const escaped = (path: string): string =>
     path.replace(/[^\w/.-]/gu, (character) => (character < "~" ? `\\${character}` : character));
   const root = isWithin(directory, workspace)
@@ -60,7 +59,8 @@ function anchorGlob(glob: string, directory: string, workspace: string): string 
 const STREAMS = ["stdout", "stderr"];
 
 export function secretIn(variables: unknown): string | undefined {
-  const { secret } = parseObject(String((isObject(variables) && variables[CALL_VARIABLE]) || "")) ?? {};
+  if (!isObject(variables)) return undefined;
+  const secret = parseObject(String(variables[CALL_VARIABLE] || ""))?.secret;
   return typeof secret === "string" ? secret : undefined;
 }
 
@@ -86,9 +86,8 @@ export function afterCommand(value: JsonObject, { withoutReports, context = [] }
 
 export function amendResult({ adapter, call, directory, hostDirectory }: CallContext, value: unknown): Answer {
   const isSearch = adapter.tools[call.tool]?.kind === "search";
-  return isSearch && isObject(value) && directory !== hostDirectory
-    ? { result: afterSearch(value, hostDirectory) }
-    : {};
+  if (!isSearch || !isObject(value) || directory === hostDirectory) return {};
+  return { result: withAbsolutePaths(value, hostDirectory) };
 }
 
 function textOf(stream: unknown): string | undefined {
@@ -96,7 +95,7 @@ function textOf(stream: unknown): string | undefined {
 }
 
 /** dsh names what it found relative to the workspace, which under an override would be read back as another file. */
-function afterSearch(value: JsonObject, workspace: string): JsonObject {
+function withAbsolutePaths(value: JsonObject, workspace: string): JsonObject {
   const absolute = (path: unknown): unknown => (typeof path === "string" ? resolve(workspace, path) : path);
   const { root, paths, matches } = value;
   if (Array.isArray(paths)) return { ...value, root: absolute(root), paths: paths.map(absolute) };

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { homeDirectory } from "../../system/paths.ts";
 
-/** By dsh's own rule, for this process or another one. */
+/** dsh's home, found as dsh finds it, for a process with this environment and working directory. */
 export function dshHome(env: NodeJS.ProcessEnv = process.env, directory = "."): string {
   const home = env.HOME || homeDirectory();
   const named = env.DSH_HOME?.trim() ? env.DSH_HOME : "~/.dsh";
@@ -22,7 +22,7 @@ export function sessionFolderName(id: string): string {
   return id === "." || id === ".." ? id.replaceAll(".", "~002E") : escapeUnits(id);
 }
 
-/** By UTF-16 code unit, so the pattern has no `u` flag. */
+/** dsh escapes each UTF-16 code unit, so the pattern has no `u` flag. */
 function escapeUnits(text: string): string {
   return text.replace(/[^\w.-]/g, (unit) => `~${unit.charCodeAt(0).toString(16).toUpperCase().padStart(4, "0")}`);
 }

@@ -12,7 +12,7 @@ export const installer: Installer = {
   sandbox: { hides: ["/tmp"] },
   wiring(links) {
     const plugin = `${dshHome()}/cdsh-plugin.mjs`;
-    // The file comes first and goes last, because dsh does not start with an entry whose file is missing.
+    // The plugin's file is written first and removed last: dsh does not start if an entry's file is missing.
     return [
       pluginFile(plugin, "dsh", links, bundledPlugin("dsh/plugin/main.ts")),
       {
@@ -49,6 +49,7 @@ export function withPlugin(text: string | null, url: string): string {
   // A list whose last value is empty ends before that line does.
   const lineEnd = rest[end - 1] === "\n" ? end : rest.indexOf("\n", end) + 1 || rest.length;
   let result = onNewLine(rest.slice(0, lineEnd)) + block + rest.slice(lineEnd);
+  // A flow list is one in brackets. An empty one, `[]`, is replaced by the block.
   if (list?.flow && list.items.length > 0) result = `${before}[${JSON.stringify(patch)},${rest.slice(start + 1)}`;
   else if (list?.flow) result = onNewLine(before) + block + after.replace(/^\r?\n/, "");
   if (ourPatches(result).length !== 1) throw new CdshError("cdsh cannot add to a list that is laid out this way");
@@ -81,7 +82,7 @@ function ourPatches(text: string): Node[] {
 
 /** Null for a file with nothing but comments. */
 function listIn(text: string): YAMLSeq<Node> | null {
-  // dsh would read them as line ends, and this parser does not.
+  // dsh would read a bare carriage return as a line end, and this parser does not.
   if (/\r(?!\n)/.test(text)) throw new CdshError("its lines end in bare carriage returns");
   const { contents, errors } = parseDocument(text);
   if (errors[0]) throw new CdshError(`it is not valid YAML (${errors[0].message.split("\n")[0]?.replace(/:$/, "")})`);

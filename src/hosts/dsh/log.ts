@@ -23,7 +23,7 @@ const HEADER_LIMIT = 1 << 20;
 const READ_SIZES = [4096, 2 * HEADER_LIMIT];
 const TOO_LARGE = "its header is larger than the limit of 1 MiB";
 
-/** Text inside an event has its quotes escaped, so it cannot match. */
+/** Captures the type and `cwd` of an event that changes the directory. Quoted text has escapes, so it cannot match. */
 const DIRECTORY_EVENT =
   /"type" ?: ?"((?:working-directory|workspace-root)\/change)"(?:[^\n]{0,200}?"cwd" ?: ?("(?:[^"\\\n]|\\.)*"))?/g;
 /** How much of one chunk is searched again with the next: enough for an event with the longest path. */
@@ -54,7 +54,7 @@ export async function withDirectory({ path, header, line, eventsAt }: Log, direc
   if (bytes.length > HEADER_LIMIT) throw new CdshError(`cannot relocate ${printable(path)}: ${TOO_LARGE}.`);
   if (!isCompressed(path)) return { skip: eventsAt, head: bytes };
   const head = await (await import("./zstd-addon.ts")).compress(bytes);
-  // Read back by another implementation than the one that wrote it.
+  // The frame is checked with node:zlib, which is independent of the addon that wrote it.
   if (frameLength(head) !== head.length || !zstdDecompressSync(head).equals(bytes)) {
     throw new CdshError(`the new header of ${printable(path)} does not read back.`);
   }
@@ -118,9 +118,10 @@ export function frameLength(bytes: Buffer): number | null {
   const dictionaryBytes = (1 << (descriptor & 3)) >> 1;
   const sizeBytes = descriptor >> 6 === 0 ? 1 - windowBytes : 1 << (descriptor >> 6);
   for (let at = 5 + windowBytes + dictionaryBytes + sizeBytes; at + 3 <= bytes.length; ) {
-    const block = bytes.readUIntLE(at, 3);
-    at += 3 + (((block >> 1) & 3) === RUN_LENGTH_BLOCK ? 1 : block >> 3);
-    if ((block & 1) === 0) continue;
+    const header = bytes.readUIntLE(at, 3);
+    const [isLast, type, size] = [header & 1, (header >> 1) & 3, header >> 3];
+    at += 3 + (type === RUN_LENGTH_BLOCK ? 1 : size);
+    if (!isLast) continue;
     const end = at + (descriptor & HAS_CHECKSUM ? 4 : 0);
     return end <= bytes.length ? end : null;
   }

@@ -1,4 +1,4 @@
-import { followHost } from "../../adapter/conversation/host-directory.ts";
+import { followHost, lastHostDirectory } from "../../adapter/conversation/host-directory.ts";
 import type { HostEvent } from "../../adapter/event.ts";
 import { type Config, loadConfig } from "../../session/config.ts";
 import { sessionPosition, whyBroken } from "../../session/directory.ts";
@@ -6,7 +6,7 @@ import { findSession } from "../../session/session.ts";
 import type { Session } from "../../session/types.ts";
 import { CdshError } from "../../system/errors.ts";
 import { isAbsolutePath, type JsonObject } from "../../system/json.ts";
-import { PERSISTENT } from "./protocol.ts";
+import { PERSISTENT_PREFIX } from "./protocol.ts";
 
 // From 0.2.1 dsh has a working directory of its own. When dsh changes it, the session follows. When the session moves,
 // the plugin sets dsh's directory to match.
@@ -20,16 +20,15 @@ export function withOwnDirectory(event: HostEvent, { directory }: JsonObject): H
     );
   }
   // A shell that stays open does not follow that directory.
-  if (call?.tool.startsWith(PERSISTENT)) return event;
+  if (call?.tool.startsWith(PERSISTENT_PREFIX)) return event;
   // dsh may start a subagent in a directory that its parent has chosen for it.
   const isSubagentStart = event.kind === "start" && event.subagent !== undefined;
   return isSubagentStart ? { ...event, kind: "subagent-start", directory } : { ...event, directory };
 }
 
-/** Undefined while dsh is in the right place, or has made a move that the session has yet to see. */
+/** Where the plugin must move dsh. Undefined if dsh is there, or has made a move that the session has yet to see. */
 export function directoryToSet({ record }: Session, config: Config, { directory }: JsonObject): string | undefined {
-  if (directory !== (record.adapter.hostDirectory ?? record.workspace) || whyBroken(record, config) !== null)
-    return undefined;
+  if (directory !== lastHostDirectory(record) || whyBroken(record, config) !== null) return undefined;
   const sessionDirectory = sessionPosition(record, config).directory;
   return sessionDirectory === directory ? undefined : sessionDirectory;
 }

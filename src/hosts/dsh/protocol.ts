@@ -14,7 +14,7 @@ export interface DshShellCall {
 }
 
 /** What the plugin puts before the name of a `bash` or `pwsh` tool that keeps one shell open. */
-export const PERSISTENT = "persistent ";
+export const PERSISTENT_PREFIX = "persistent ";
 
 /** `directory` is dsh's own working directory, in the versions that have one. */
 export interface DshSender extends Sender {

@@ -1,7 +1,6 @@
 import { basename, dirname } from "node:path";
 import { type HostSignature, runningOn } from "../../relocate/host-processes.ts";
-import type { FileRewrite, Storage, Transfer } from "../../relocate/storage.ts";
-import { readEach } from "../../relocate/storage.ts";
+import { type FileRewrite, readEach, type Storage, type Transfer } from "../../relocate/storage.ts";
 import { CdshError } from "../../system/errors.ts";
 import { stat } from "../../system/files.ts";
 import { isAbsolutePath } from "../../system/json.ts";
@@ -25,10 +24,10 @@ const NEWEST_FORMAT = 4;
 
 const DSH: HostSignature = {
   title: "dsh",
-  isHost: ([program = "", ...rest]) =>
-    (/^(node|nodejs|bun)$/.test(basename(program)) ? rest : [program]).some((word) =>
-      /(^|\/)dsh$|(^|\/)dsh\/lib\/bin\.js$/.test(word),
-    ),
+  isHost([program = "", ...rest]) {
+    const candidates = /^(node|nodejs|bun)$/.test(basename(program)) ? rest : [program];
+    return candidates.some((word) => /(^|\/)dsh$|(^|\/)dsh\/lib\/bin\.js$/.test(word));
+  },
   homeOf: ({ env, directory }) => dshHome(env, directory ?? "/"),
 };
 
@@ -85,7 +84,7 @@ export const storage: Storage = {
   batchesEdits: true,
 };
 
-/** Every generation is rewritten, because an older dsh reads an older one. */
+/** A folder has a log for each format version (generation). All are rewritten, as an older dsh reads an older one. */
 async function transferOf({ folder }: StoredSession, to: string): Promise<Transfer> {
   const rewrites: Record<string, FileRewrite> = {};
   for (const { path, generation } of logsIn(folder)) {

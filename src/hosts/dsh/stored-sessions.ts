@@ -27,15 +27,13 @@ export function logsIn(folder: string): { path: string; generation: number }[] {
 }
 
 export function findStored(id: string): StoredSession | null {
-  const candidates =
-    cachedInBatch("dsh", () => Map.groupBy(sessionFolders(), (folder) => basename(folder))).get(
-      sessionFolderName(id),
-    ) ?? [];
+  const foldersByName = cachedInBatch("dsh", () => Map.groupBy(sessionFolders(), (folder) => basename(folder)));
+  const candidates = foldersByName.get(sessionFolderName(id)) ?? [];
   const folder = onlyCopy(candidates.filter((candidate) => logsIn(candidate).length > 0));
   return folder ? readStored(folder) : null;
 }
 
-/** A fork has a parent too, but no origin. */
+/** Tests `origin`, since a fork has a `parentSession` too. */
 export function isSubagent({ log }: StoredSession): boolean {
   return log.header.origin === "subagent";
 }

@@ -56,16 +56,19 @@ export const adapter: Adapter = {
   readPath,
   writePath,
   notes: () => [`${geminiHome()}/tmp`, `${geminiHome()}/GEMINI.md`],
-  addToNotice: (directory, root) =>
-    isWithin(directory, root)
-      ? hiddenWorktreeLines(directory, root)
-      : [
-          `If tools refuse that directory as outside the workspace, ask the user to allow it with ${JSON.stringify(printable(`/directory add ${findCheckout(directory)?.root ?? directory}`))}, or cd back.`,
-        ],
+  addToNotice,
   hookSettings: (root) =>
     [geminiHome(), `${root}/.gemini`].map((folder) => readText(`${folder}/settings.json`)).join("\0"),
   describeQueued: () => "The conversation moves there when you quit; then run `cdsh run -- gemini --resume` in it.",
 };
+
+function addToNotice(directory: string, root: string): string[] {
+  if (isWithin(directory, root)) return hiddenWorktreeLines(directory, root);
+  const command = JSON.stringify(printable(`/directory add ${findCheckout(directory)?.root ?? directory}`));
+  return [
+    `If tools refuse that directory as outside the workspace, ask the user to allow it with ${command}, or cd back.`,
+  ];
+}
 
 function decode(payload: JsonObject): HostEvent | null {
   const event = decodeHook(FORMAT, payload);

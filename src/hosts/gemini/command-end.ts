@@ -22,10 +22,8 @@ export const AFTER_MATCHER = `^(?!\${${UNHOOKED_TOOL_VARIABLE}}$)${HOOKED_TOOLS}
  */
 export function hookVariable({ words, isNamed, isFenced }: Launch): Variables {
   const asksForSandbox = process.env.GEMINI_SANDBOX || words.some((word) => /^(-\w*s\w*|--sandbox(=.*)?)$/.test(word));
-  return {
-    [UNHOOKED_TOOL_VARIABLE]:
-      isNamed || isFenced || asksForSandbox || (attempt(settingsNeedHook) ?? true) ? null : SHELL_TOOL,
-  };
+  const needsHook = isNamed || isFenced || asksForSandbox || (attempt(settingsNeedHook) ?? true);
+  return { [UNHOOKED_TOOL_VARIABLE]: needsHook ? null : SHELL_TOOL };
 }
 
 function settingsNeedHook(): boolean {
@@ -36,10 +34,8 @@ function settingsNeedHook(): boolean {
 
 export function hasHookAfterCommands(): boolean {
   const settings = readText(`${geminiHome()}/settings.json`) ?? "";
-  return (
-    settings.includes(HOOKED_TOOLS) &&
-    !(process.env[UNHOOKED_TOOL_VARIABLE] === SHELL_TOOL && settings.includes(UNHOOKED_TOOL_VARIABLE))
-  );
+  const isTurnedOff = process.env[UNHOOKED_TOOL_VARIABLE] === SHELL_TOOL && settings.includes(UNHOOKED_TOOL_VARIABLE);
+  return settings.includes(HOOKED_TOOLS) && !isTurnedOff;
 }
 
 /** A hash that the hook and the shell agree on, although Gemini CLI strips a `bash -c` and its quotes in between. */

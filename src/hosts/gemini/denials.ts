@@ -9,15 +9,15 @@ import { absolutePath, isWithin, pathBelow } from "../../system/paths.ts";
 import { geminiHome, TOOLS } from "./home.ts";
 import { exceptionsSetting } from "./nested-worktrees.ts";
 
-const SYSTEM = process.platform === "darwin" ? "/Library/Application Support/GeminiCli" : "/etc/gemini-cli";
+const SYSTEM_FOLDER = process.platform === "darwin" ? "/Library/Application Support/GeminiCli" : "/etc/gemini-cli";
 /** Gemini CLI's file tools refuse these in any folder, so only cdsh's own output has to leave them out. */
 const ENV_FILES = [".env", ".env.*", "!.env.example", "!.env.sample", "!.env.template", "!.env.dist"];
 
-export function denialsIn(project: string, words: string[]): Denial[] {
-  const system = process.env.GEMINI_CLI_SYSTEM_SETTINGS_PATH || `${SYSTEM}/settings.json`;
+export function denialsIn(project: string, hostArguments: string[]): Denial[] {
+  const system = process.env.GEMINI_CLI_SYSTEM_SETTINGS_PATH || `${SYSTEM_FOLDER}/settings.json`;
   const layers = [`${geminiHome()}/settings.json`, `${project}/.gemini/settings.json`, system].map(settingsIn);
   const builtIn: Denial = { source: "own rule", access: "read", against: [], matches: ignoredBy(project, ENV_FILES) };
-  return [builtIn, ...ignoreDenials(project, layers), ...policyDenials(project, layers, words)];
+  return [builtIn, ...ignoreDenials(project, layers), ...policyDenials(project, layers, hostArguments)];
 }
 
 function ignoreDenials(project: string, layers: JsonObject[]): Denial[] {
@@ -31,7 +31,7 @@ function ignoreDenials(project: string, layers: JsonObject[]): Denial[] {
   if (lines.length === 0) return [];
   const matches = ignoredBy(project, lines);
   const isSandboxed = lastValueAt(layers, "security", "toolSandboxing") === true;
-  // Gemini CLI's own search applies a pattern that is not tied to the project's top in any folder.
+  // Gemini CLI's search applies an unanchored pattern, such as `*.key`, in any folder. It misses only anchored ones.
   const isMissed: PathTest = (path) => matches(path) && !matches(`${project}/elsewhere/${pathBelow(path, project)}`);
   const rule = { source: files.join(" or "), access: "read" } as const;
   return [
@@ -41,13 +41,13 @@ function ignoreDenials(project: string, layers: JsonObject[]): Denial[] {
 }
 
 /** A policy tests a tool's arguments as JSON, with a NUL around each. The first that matches decides. */
-function policyDenials(project: string, layers: JsonObject[], words: string[]): Denial[] {
+function policyDenials(project: string, layers: JsonObject[], hostArguments: string[]): Denial[] {
   const pathsNamedBy = (setting: string, option: string): string[] =>
-    [...layers.flatMap((layer) => stringsAt(layer, setting)), ...optionValues(words, option)]
+    [...layers.flatMap((layer) => stringsAt(layer, setting)), ...optionValues(hostArguments, option)]
       .flatMap((list) => list.split(","))
       .map((path) => absolutePath(path, () => project));
   const tiers = [
-    [`${SYSTEM}/policies`, ...pathsNamedBy("adminPolicyPaths", "--admin-policy")],
+    [`${SYSTEM_FOLDER}/policies`, ...pathsNamedBy("adminPolicyPaths", "--admin-policy")],
     [`${geminiHome()}/policies`, ...pathsNamedBy("policyPaths", "--policy")],
     filesMatching(`${geminiHome()}/extensions`, "*/policies/*.toml"),
   ];
@@ -65,9 +65,10 @@ function policyDenials(project: string, layers: JsonObject[], words: string[]): 
       .filter((rule) => stringsAt(rule, "toolName").some((each) => each === name || each === "*"))
       .flatMap(({ argsPattern, decision }) => compilePattern(argsPattern).map((pattern) => ({ pattern, decision })));
     if (!rulesForTool.some(({ decision }) => decision === "deny")) return [];
-    const isDenied = (given: string): boolean =>
-      rulesForTool.find(({ pattern }) => pattern.test(`{\0"${tool.path}":${JSON.stringify(given)}\0}`))?.decision ===
-      "deny";
+    const isDenied = (given: string): boolean => {
+      const argumentsText = `{\0"${tool.path}":${JSON.stringify(given)}\0}`;
+      return rulesForTool.find(({ pattern }) => pattern.test(argumentsText))?.decision === "deny";
+    };
     const matches: PathTest = (path) =>
       isDenied(path) || (isWithin(path, project) && isDenied(pathBelow(path, project)));
     const access = tool.kind === "write" ? "write" : "read";

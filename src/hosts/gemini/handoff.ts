@@ -30,7 +30,8 @@ export function leaveHandoff(change: (last: Handoff | null) => Handoff): void {
 /** For the shell. In a sandbox the shell has another parent, so it takes the newest handoff of the same `cdsh run`. */
 export function findHandoff(): (Handoff & { isSandboxed: boolean }) | null {
   const own = read(handoffName());
-  if (own !== null || launchName() === "") return own && { ...own, isSandboxed: false };
+  if (own !== null) return { ...own, isSandboxed: false };
+  if (launchName() === "") return null;
   const [newest] = handoffs
     .names()
     .filter((name) => name.startsWith(launchPrefix()))

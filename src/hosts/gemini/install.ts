@@ -3,6 +3,7 @@ import { HOOK_WARNS, harmlessTools, warningHooks } from "../../adapter/hook-sett
 import type { FileEdit, Finding, Installer, Links } from "../../install/contract.ts";
 import {
   commandHook,
+  type HookGroup,
   type HookGroups,
   withHooks,
   withoutHooks,
@@ -65,7 +66,7 @@ function withExceptions(text: string | null, entries: string[]): string | null {
 }
 
 function hooks(links: Links): HookGroups {
-  const warning: HookGroups[string][number] = { hooks: [commandHook(links, "gemini", HOOK_WARNS)] };
+  const warning: HookGroup = { hooks: [commandHook(links, "gemini", HOOK_WARNS)] };
   const harmless = harmlessTools(TOOLS);
   return {
     // In sequence, another hook's rewrite builds on ours. The command is left bare: any failure then blocks the tool.

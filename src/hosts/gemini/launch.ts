@@ -10,10 +10,10 @@ import { readSettingsText } from "../../system/user-files.ts";
 import { hookVariable } from "./command-end.ts";
 import { geminiHome } from "./home.ts";
 
-/** Subcommands start no conversation, and refuse the option. Qwen Code shares the option, and adds the last five. */
+/** These start no conversation, and refuse `--include-directories`. The last five are Qwen Code's. */
 const SUBCOMMANDS = /^(mcp|extensions?|skills?|hooks?|gemma|auth|channel|serve|review|sessions)$/;
 
-/** The option's value is split at commas, which would name other folders. */
+/** `--include-directories` is split at commas, so a path with one would name other folders. */
 export function withoutCommas(folders: string[]): string[] {
   return folders.filter((folder) => !folder.includes(","));
 }

@@ -32,7 +32,7 @@ export function placeSearch({ call, hostDirectory }: CallContext, path: string):
   };
 }
 
-/** For the notice, in a worktree that the exceptions do not name. */
+/** A warning for the notice, when the session is in a nested worktree that `EXCEPTIONS` does not cover. */
 export function hiddenWorktreeLines(directory: string, root: string): string[] {
   const worktree = nestedWorktree(directory, root);
   if (worktree === null || EXCEPTED.test(pathBelow(worktree, root))) return [];

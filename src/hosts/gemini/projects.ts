@@ -26,24 +26,21 @@ export function projects(root: string): [slug: string, directory: string][] {
 /** The slug that Gemini CLI uses for a directory, or will once the marker is there. */
 export function slugFor(directory: string, root: string = geminiHome()): string {
   const registered = registry(root);
-  const isFree = (slug: string): boolean =>
+  const isFreeOrOwn = (slug: string): boolean =>
     MARKED_FOLDERS.every((area) => (ownerOf(root, slug, area) ?? directory) === directory);
   const known = registered.find(([path]) => path === directory)?.[1];
-  if (known !== undefined && isFree(known)) return known;
+  if (known !== undefined && isFreeOrOwn(known)) return known;
   for (const area of MARKED_FOLDERS) {
     const marked = namesIn(`${root}/${area}`)
       .sort()
       .find((slug) => ownerOf(root, slug, area) === directory);
     if (marked !== undefined) return marked;
   }
-  const stem =
-    basename(directory)
-      .toLowerCase()
-      .match(/[a-z0-9]+/g)
-      ?.join("-") ?? "project";
+  const lowerName = basename(directory).toLowerCase();
+  const stem = lowerName.match(/[a-z0-9]+/g)?.join("-") ?? "project";
   for (let count = 0; ; count++) {
     const slug = count === 0 ? stem : `${stem}-${count}`;
-    if (isFree(slug) && !registered.some(([, name]) => name === slug)) return slug;
+    if (isFreeOrOwn(slug) && !registered.some(([, name]) => name === slug)) return slug;
   }
 }
 

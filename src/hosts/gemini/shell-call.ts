@@ -14,8 +14,7 @@ import { hashedName } from "../../session/store/locations.ts";
 import { DamagedRecord, type SessionRecord } from "../../session/store/record.ts";
 import { processTable } from "../../system/processes.ts";
 import { tell } from "../../system/stdio.ts";
-import type { ByteString } from "../../system/text.ts";
-import { toText } from "../../system/text.ts";
+import { type ByteString, toText } from "../../system/text.ts";
 import { commandKey } from "./command-end.ts";
 import { findHandoff, hasSameParentAsHook } from "./handoff.ts";
 import { GEMINI, SHELL_TOOL } from "./home.ts";
@@ -37,11 +36,11 @@ export interface GeminiWrapper {
 
 /** Null for the user's own `!` command. A wrapper from another version counts as the command, so the guard holds. */
 export function splitWrapper(script: ByteString): GeminiWrapper | null {
-  const [head, word] = AGENT_HEAD.exec(script) ?? [];
-  if (head === undefined || word === undefined || !script.slice(head.length).endsWith(AGENT_TAIL))
+  const [head, jobsFile] = AGENT_HEAD.exec(script) ?? [];
+  if (head === undefined || jobsFile === undefined || !script.slice(head.length).endsWith(AGENT_TAIL))
     return USER_TAIL.test(script) ? null : { head: "", command: script, tail: "", jobsFile: null };
   const command = script.slice(head.length, -AGENT_TAIL.length) as ByteString;
-  return { head, command, tail: AGENT_TAIL, jobsFile: word };
+  return { head, command, tail: AGENT_TAIL, jobsFile };
 }
 
 export const unwrap: Unwrap = async (script) => {
@@ -53,7 +52,7 @@ export const unwrap: Unwrap = async (script) => {
   if (wrapper === null) {
     if (startsOwnHook(script, "gemini")) return { hookOf: "gemini" };
     if (!hasSameParentAsHook() && !GEMINI.isHost(processTable.argumentsOf(process.ppid))) return null;
-    if (isCommand && endsInCd(await readCommand(script.replace(USER_TAIL, "").replace(/^[^{]*\{/, "") as ByteString)))
+    if (isCommand && endsInCd(await readCommand(userCommandIn(script))))
       tell("a `!cd` does not move the session. Type /cd DIRECTORY, or ask the agent.");
     return "untouched";
   }
@@ -79,16 +78,22 @@ export const unwrap: Unwrap = async (script) => {
   const record = undamagedRecord(handoff.id);
   // A command in `placedByShell` is taken to the session's directory here. Any other has a `dir_path` from the hook,
   // and stays where Gemini CLI has started it.
-  const here = callerDirectory();
+  const startedIn = callerDirectory();
   const isPlacedByShell = handoff.placedByShell?.includes(hashedName(toText(command)));
-  const isOwnWorkdir = record !== null && !isPlacedByShell && sessionPosition(record, loadConfig()).directory !== here;
+  const isOwnWorkdir =
+    record !== null && !isPlacedByShell && sessionPosition(record, loadConfig()).directory !== startedIn;
   const secret = record && handoff.isSandboxed && handoff.hasHookAfter && reportSecretFor(record, undefined);
   return {
     ...call,
-    workdir: isOwnWorkdir ? here : ".",
+    workdir: isOwnWorkdir ? startedIn : ".",
     variables: { CDSH_RELAY: secret ? relayVariable(secret) : null },
   };
 };
+
+/** What the user typed after `!`, which Gemini CLI wraps in braces. */
+function userCommandIn(script: ByteString): ByteString {
+  return script.replace(USER_TAIL, "").replace(/^[^{]*\{/, "") as ByteString;
+}
 
 function reportingTail(session: string, command: ByteString): string {
   const words = startReporter(session, { tool: SHELL_TOOL, key: commandKey(toText(command)) });

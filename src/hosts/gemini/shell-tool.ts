@@ -27,9 +27,7 @@ export function shellFault(): string | null {
   return isFirstBash() ? null : NOT_THE_SHELL;
 }
 
-/**
- * The command's text is never changed. Either `dir_path` is filled in, or cdsh's shell goes to the directory itself.
- */
+/** Never changes the command's text. Either `dir_path` is filled in, or cdsh's shell goes to the directory itself. */
 export function placeCommand(call: CommandCall): CallChanges {
   // Inside Gemini CLI's sandbox, the shell can find its session only by the name that `cdsh run` gives.
   if (call.isGuarded && launchName() === "") throw new CdshError(unenforceableGuard(NOT_THE_SHELL));
@@ -79,8 +77,8 @@ function leavesRefusedDirectory({ session, config, directory, hostDirectory, sta
  */
 function hasSameVerdict({ text, start, directory, hostDirectory: root, isGuarded }: CommandCall): boolean {
   if (directory === null || directory === root || !isWithin(directory, root) || isGuarded) return false;
-  if (start.effects.length > 0 || text.length > MAX_CHECKED_CHARACTERS || !isPlainWords(text) || shellFault())
-    return false;
+  const isSimpleRead = start.effects.length === 0 && text.length <= MAX_CHECKED_CHARACTERS && isPlainWords(text);
+  if (!isSimpleRead || shellFault()) return false;
   const leavesRoot = (word: string): boolean =>
     CHANGE_DIRECTORY.includes(word) ||
     !isWithin(resolveLinks(word.startsWith("/") ? word : `${directory}/${word}`), root);

@@ -74,12 +74,10 @@ export const storage: Storage = {
   },
 
   edits: (routes) =>
-    routes.map(({ to, transfers }) =>
-      markerEdit(
-        storageRoots().find((root) => isWithin(transfers[0]?.to ?? "", root)),
-        to,
-      ),
-    ),
+    routes.map(({ to, transfers }) => {
+      const root = storageRoots().find((each) => isWithin(transfers[0]?.to ?? "", each));
+      return markerEdit(root ?? geminiHome(), to);
+    }),
 
   projectData: (rename) => [
     ...allProjects().flatMap((project) => projectFiles(project, renamedPath(project.workspace, rename))),
@@ -87,14 +85,15 @@ export const storage: Storage = {
   ],
 };
 
-function markerEdit(root: string | undefined, to: string): TextEdit {
+/** Writes the marker file that assigns a project folder to the directory `to`. */
+function markerEdit(root: string, to: string): TextEdit {
   const apply = (text: string | null): string => {
     // Two new projects of one plan may want the same slug.
     if (text !== null && text.trim() !== to)
       throw new CdshError("another project has taken its folder.\nRun this again.");
     return text ?? to;
   };
-  return { path: markerFile(root ?? geminiHome(), slugFor(to, root)), apply };
+  return { path: markerFile(root, slugFor(to, root)), apply };
 }
 
 function projectFiles({ root, slug, workspace }: Project, to: string): ProjectData[] {

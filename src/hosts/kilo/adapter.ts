@@ -1,6 +1,5 @@
 import type { Adapter } from "../../adapter/contract.ts";
-import type { ToolTable } from "../../call/tool-call.ts";
-import { toolsOfKind } from "../../call/tool-call.ts";
+import { type ToolTable, toolsOfKind } from "../../call/tool-call.ts";
 import { adapterFor } from "../opencode/adapter.ts";
 import type { Brand } from "../opencode/home.ts";
 import { beforeBackgroundProcess } from "./background-process.ts";

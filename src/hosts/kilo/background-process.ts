@@ -1,8 +1,7 @@
 import type { CallChanges, CallContext } from "../../adapter/contract.ts";
 import { startCommand } from "../../adapter/tools/commands.ts";
 import { environmentNeed } from "../../call/environment.ts";
-import type { ShellTool } from "../../call/tool-call.ts";
-import { textIn } from "../../call/tool-call.ts";
+import { type ShellTool, textIn } from "../../call/tool-call.ts";
 import { linksDirectory } from "../../session/shell-links.ts";
 import { ENTRIES } from "../../system/entries.ts";
 import { shellQuote } from "../../system/text.ts";
@@ -26,8 +25,8 @@ export async function beforeBackgroundProcess(context: CallContext, tool: ShellT
 }
 
 /**
- * Kilo's shell may put the command in double quotes, where `$(...)` would run before the guard. The rest stays
- * readable.
+ * Kilo's shell may put the command in double quotes, where `$(...)` would run before the guard. Only the characters
+ * that are unsafe there are encoded, so that the command stays readable.
  */
 function percentEncoded(word: string): string {
   return word.replace(/[%$`\x00-\x1f]/g, (character) => encodeURIComponent(character));

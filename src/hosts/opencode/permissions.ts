@@ -20,7 +20,7 @@ export function withFolders(permissions: Permissions | undefined, folders: strin
 
 /**
  * A rule for reading or editing is matched against the path from the project, so it would miss the same file in a
- * worktree. Each that denies or asks is repeated for these folders, of which the first is a parent of worktrees.
+ * worktree. So each deny or ask rule is repeated for `folders`: a parent of worktrees first, then single worktrees.
  */
 export function withRulesRepeated(
   permissions: Permissions | undefined,

@@ -101,7 +101,7 @@ export async function cdsh({ directory, worktree, client }: Instance): Promise<H
       if (type === "session.created" && properties.info?.metadata?.cdsh) await register(properties.info.id);
       const sender = senders.get(properties.sessionID ?? properties.info?.id ?? "");
       if (!sender) return;
-      // Until a model has named it, its title is only the date.
+      // Until a model has named the conversation, its title is only a placeholder with the date.
       const title = properties.info?.title ?? "";
       if (type === "session.updated" && !/^(New|Child) session - /.test(title)) sender.title = title;
       if (type === "permission.asked") await ask(sender, { event: "asking" });
@@ -109,6 +109,7 @@ export async function cdsh({ directory, worktree, client }: Instance): Promise<H
       if (type !== "session.idle" && type !== "session.deleted") return;
       for (const [id, call] of calls) if (call.session === sender.session) calls.delete(id);
       const isOver = sender.isSubagent || type === "session.deleted";
+      // Closing a subagent deletes its session, so a deleted conversation is closed as one.
       askAndWait({ ...sender, isSubagent: isOver }, { event: isOver ? "close" : "turn-end" });
       if (isOver) senders.delete(sender.session);
     },

@@ -102,8 +102,8 @@ function placementFor(brand: Brand, database: Database, directory: string): Omit
   const common = trustedCheckoutAt(root)?.commonDirectory ?? null;
   const recorded = common && readText(`${common}/${brand.name}`)?.trim();
   const isKnown = recorded && database.query("SELECT 1 FROM project WHERE id = ?").get(recorded) !== null;
-  if (isKnown || directory === root)
-    return { project_id: isKnown ? recorded : NO_PROJECT, directory, path: relative(root, directory) };
+  if (isKnown) return { project_id: recorded, directory, path: relative(root, directory) };
+  if (directory === root) return { project_id: NO_PROJECT, directory, path: "" };
   throw new CdshError(
     `${brand.title} has never opened the repository ${printable(root)}.\nStart it there once, or relocate to that top folder.`,
   );

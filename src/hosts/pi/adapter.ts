@@ -5,7 +5,7 @@ import { type ToolTable, toolsOfKind } from "../../call/tool-call.ts";
 import { isOurLink } from "../../session/shell-links.ts";
 import { parseObject } from "../../system/json.ts";
 import { readSettingsText } from "../../system/user-files.ts";
-import { expandPath, OWN_SHELL_SETTING, piHome } from "./home.ts";
+import { expandPath, piHome, SAVED_SHELL_SETTING } from "./home.ts";
 
 const TOOLS: ToolTable = {
   bash: { kind: "shell" },
@@ -57,6 +57,6 @@ async function placeCommand(command: CommandCall): Promise<CallChanges> {
 }
 
 function userShell(): string | undefined {
-  const shell = parseObject(readSettingsText(`${piHome()}/settings.json`) ?? "")?.[OWN_SHELL_SETTING];
+  const shell = parseObject(readSettingsText(`${piHome()}/settings.json`) ?? "")?.[SAVED_SHELL_SETTING];
   return typeof shell === "string" ? expandPath(shell, process.env, "/") : undefined;
 }

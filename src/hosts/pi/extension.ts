@@ -73,7 +73,7 @@ export default function cdsh(pi: Pi): void {
   });
 
   pi.on("tool_call", async ({ toolName, toolCallId, input }, context) => {
-    // Null says that none is set, so that pi takes the system's.
+    // Null: no shell is set, so pi uses the system's. Undefined: this pi cannot tell, or the tool is not bash.
     const shellPath = toolName === "bash" && pi.getSettings ? (pi.getSettings().shellPath ?? null) : undefined;
     const { error, changes, variables } = await ask(senderOf(context), {
       event: "before-tool",

@@ -13,4 +13,4 @@ export function expandPath(path: string, env: NodeJS.ProcessEnv, directory: stri
 }
 
 /** Where `init` keeps the user's own `shellPath`, in pi's settings. */
-export const OWN_SHELL_SETTING = "cdshShellPath";
+export const SAVED_SHELL_SETTING = "cdshShellPath";

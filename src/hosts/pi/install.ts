@@ -1,7 +1,7 @@
 import { bundledPlugin, pluginFile } from "../../adapter/plugin/plugin-file.ts";
 import type { FileEdit, Installer, Links } from "../../install/contract.ts";
 import { settingAt, withoutSetting, withSetting } from "../../install/json-settings.ts";
-import { OWN_SHELL_SETTING, piHome } from "./home.ts";
+import { piHome, SAVED_SHELL_SETTING } from "./home.ts";
 
 export const installer: Installer = {
   name: "pi",
@@ -27,12 +27,12 @@ function shellSetting({ bash }: Links): FileEdit {
     apply(text) {
       const shell = settingAt(text, ["shellPath"]);
       const isUsersShell = typeof shell === "string" && !isCdsh(shell);
-      const withSavedShell = isUsersShell ? withSetting(text, [OWN_SHELL_SETTING], shell) : text;
+      const withSavedShell = isUsersShell ? withSetting(text, [SAVED_SHELL_SETTING], shell) : text;
       return withSetting(withSavedShell, ["shellPath"], bash);
     },
     remove(text) {
-      const savedShell = settingAt(text, [OWN_SHELL_SETTING]);
-      const rest = withoutSetting(text, [OWN_SHELL_SETTING]);
+      const savedShell = settingAt(text, [SAVED_SHELL_SETTING]);
+      const rest = withoutSetting(text, [SAVED_SHELL_SETTING]);
       if (!isCdsh(settingAt(text, ["shellPath"]))) return rest;
       return savedShell === undefined
         ? withoutSetting(rest, ["shellPath"])

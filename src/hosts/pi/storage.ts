@@ -1,6 +1,5 @@
 import { basename, dirname } from "node:path";
-import type { FirstRecord } from "../../adapter/transcripts.ts";
-import { firstRecordOf, transferWithDirectory } from "../../adapter/transcripts.ts";
+import { type FirstRecord, firstRecordOf, transferWithDirectory } from "../../adapter/transcripts.ts";
 import { parseJsonSettings } from "../../install/json-settings.ts";
 import { type HostSignature, programOf, runningOn, worksIn } from "../../relocate/host-processes.ts";
 import { settingsByPath } from "../../relocate/project-data.ts";
@@ -36,7 +35,7 @@ export const storage: Storage = {
     }));
   },
   projectData: (rename) => settingsByPath("pi: trust decisions", `${piHome()}/trust.json`, [], rename),
-  // A pi with the extension says which conversation it has open. A pi without it may have any of its own directory's.
+  // With the extension, pi says which conversation it has open. Without it, that may be any in pi's directory.
   inUse: (route) => runningOn(piHome(), PI, worksIn(route)),
   describe({ id, to }) {
     const stored = findStored(id);

@@ -60,6 +60,7 @@ export const adapter: Adapter = {
   },
   async aroundCall(context, tool, next) {
     const rewrite = await next();
+    // Qwen Code ignores a hook's changes, so the session's id goes through a file, and the model makes any other.
     if (tool.kind === "own") recordCaller(context);
     else requireUnchanged(context, tool, rewrite.changes);
     return { ...rewrite, changes: undefined };

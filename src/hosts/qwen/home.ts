@@ -1,7 +1,6 @@
 import { resolve } from "node:path";
 import { hostHome } from "../../adapter/settings.ts";
-import type { HostSignature } from "../../relocate/host-processes.ts";
-import { programOf } from "../../relocate/host-processes.ts";
+import { type HostSignature, programOf } from "../../relocate/host-processes.ts";
 
 export function qwenHome(env: NodeJS.ProcessEnv = process.env): string {
   return hostHome(env, "QWEN_HOME", ".qwen");

@@ -1,6 +1,5 @@
 import { basename, dirname } from "node:path";
-import type { FirstRecord } from "../../adapter/transcripts.ts";
-import { firstRecordOf, transferWithDirectory } from "../../adapter/transcripts.ts";
+import { type FirstRecord, firstRecordOf, transferWithDirectory } from "../../adapter/transcripts.ts";
 import { runningOn, worksIn } from "../../relocate/host-processes.ts";
 import { settingsByPath } from "../../relocate/project-data.ts";
 import { renamedPath } from "../../relocate/records.ts";
@@ -17,7 +16,7 @@ const LINE_LIMIT = 64 << 20;
 export const storage: Storage = {
   title: QWEN.title,
   sandbox: "optional",
-  stagingRoot: () => dirname(dirname(projectFolder("/"))),
+  stagingRoot: () => dirname(projectsFolder()),
   locate(id) {
     const file = chatOf(id);
     return file === undefined ? null : firstRecord(file).record.cwd;
@@ -45,10 +44,11 @@ export const storage: Storage = {
   ],
 };
 
+const projectsFolder = (): string => dirname(projectFolder("/"));
 const idOf = (file: string): string => basename(file).slice(0, -".jsonl".length);
 
 function chats(): string[] {
-  const projects = dirname(projectFolder("/"));
+  const projects = projectsFolder();
   const folders = namesIn(projects).map((key) => `${projects}/${key}/chats`);
   return folders.flatMap((folder) =>
     namesIn(folder).flatMap((name) => (/^[^.]+\.jsonl$/.test(name) ? `${folder}/${name}` : [])),

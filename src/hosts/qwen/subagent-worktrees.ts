@@ -1,8 +1,7 @@
 import { resolve } from "node:path";
 import type { HostEvent, ToolCall } from "../../adapter/event.ts";
 import { optionalText } from "../../adapter/hook-format.ts";
-import type { ToolTable } from "../../call/tool-call.ts";
-import { toolNamed } from "../../call/tool-call.ts";
+import { type ToolTable, toolNamed } from "../../call/tool-call.ts";
 import { findCheckout } from "../../checkout/checkout.ts";
 import { ifWritable } from "../../session/store/errors.ts";
 import { hashedName } from "../../session/store/locations.ts";
@@ -27,7 +26,10 @@ const readFact = (event: HostEvent, key: string): string | null => facts.read(na
 const saveFact = (event: HostEvent, key: string, fact: string): unknown =>
   ifWritable(() => facts.write(nameOf(event, key), fact));
 
-/** For a call of the `agent` tool. A subagent's id ends in the call's id, and a teammate's starts with its name. */
+/**
+ * Records the place that a call of the `agent` tool asks for, under the call's id and under the name that it gives.
+ * A subagent's id ends in the call's id, and a teammate's starts with its name.
+ */
 export function noteLaunch(event: HostEvent, { input }: ToolCall, payload: JsonObject): void {
   const workdir = optionalText(input, "working_dir")?.trim();
   const placeWithoutWorkdir = optionalText(input, "isolation") ? NOT_KNOWN : WITH_PARENT;
@@ -43,8 +45,10 @@ export function worktreeOf(event: HostEvent, payload: JsonObject, tools: ToolTab
   const known = readFact(event, key);
   let place = known ?? placeFromLaunch(event, payload);
   if (place === NOT_KNOWN && "call" in event) place = placeRevealedBy(event, payload) ?? NOT_KNOWN;
-  if (place !== known) saveFact(event, key, place);
-  if (place !== known && isAbsolutePath(place)) saveFact(event, `taken ${place}`, "");
+  if (place !== known) {
+    saveFact(event, key, place);
+    if (isAbsolutePath(place)) saveFact(event, `taken ${place}`, "");
+  }
   if (place === NOT_KNOWN && event.kind === "before-tool" && needsPlace(event.call, tools))
     throw new CdshError(
       "Qwen Code has not said which worktree you are in.\nRun `pwd` alone, and then repeat the call.",

@@ -1,8 +1,7 @@
 import { resolve } from "node:path";
 import type { CallContext } from "../../adapter/contract.ts";
 import { openingSentence } from "../../adapter/notice/text.ts";
-import type { Tool } from "../../call/tool-call.ts";
-import { writtenPaths } from "../../call/tool-call.ts";
+import { type Tool, writtenPaths } from "../../call/tool-call.ts";
 import { sessionPosition } from "../../session/directory.ts";
 import { CdshError } from "../../system/errors.ts";
 import type { JsonObject } from "../../system/json.ts";

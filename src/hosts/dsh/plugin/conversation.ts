@@ -1,6 +1,5 @@
 import { unwatchFile, watchFile } from "node:fs";
-import type { Notice } from "../../../adapter/notice/notice.ts";
-import { noticeUpdate } from "../../../adapter/notice/notice.ts";
+import { type Notice, noticeUpdate } from "../../../adapter/notice/notice.ts";
 import { ask } from "../../../adapter/plugin/client.ts";
 import type { DshEvent, DshReply, DshSender } from "../protocol.ts";
 import { type Agent, type DshContext, eventsOf } from "./dsh-api.ts";
@@ -67,7 +66,7 @@ export class LoadedConversation {
       this.watchedFile = reply.watch;
       watchFile(reply.watch, { persistent: false, interval: WATCH_INTERVAL_MS }, this.onOutsideChange);
     }
-    // Not before a tool: that call's paths were worked out from dsh's directory as it is now.
+    // dsh's directory must not change just before a tool, whose paths were worked out from the present one.
     if (reply.directory && !this.isClosed && event.event !== "before-tool" && event.event !== "directory-set")
       await this.setDirectory(reply.directory);
     return reply;

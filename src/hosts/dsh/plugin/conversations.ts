@@ -57,9 +57,12 @@ export class Conversations {
   }
 
   private async onStatus(agent: Agent, status: string): Promise<void> {
-    const conversation = this.loaded.get(agent.session.header.id) ?? (status === "idle" ? null : this.ensure(agent));
-    const sent = conversation?.send({ event: status === "idle" ? "turn-end" : "turn-start" });
-    if (!conversation || status !== "idle" || this.relocateIfIdle(conversation)) return;
+    if (status !== "idle") return void this.ensure(agent).send({ event: "turn-start" });
+    const conversation = this.loaded.get(agent.session.header.id);
+    if (!conversation) return;
+    const sent = conversation.send({ event: "turn-end" });
+    if (this.relocateIfIdle(conversation)) return;
+    // The reply may be the first to say that a relocation is queued.
     await sent;
     this.relocateIfIdle(conversation);
   }

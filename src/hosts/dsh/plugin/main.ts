@@ -2,7 +2,7 @@
 // holds no rules.
 import { delimiter, dirname } from "node:path";
 import { settings } from "../../../adapter/plugin/client.ts";
-import { CALL_VARIABLE, PERSISTENT } from "../protocol.ts";
+import { CALL_VARIABLE, PERSISTENT_PREFIX } from "../protocol.ts";
 import type { LoadedConversation } from "./conversation.ts";
 import { Conversations } from "./conversations.ts";
 import type { DshContext, Execution } from "./dsh-api.ts";
@@ -79,7 +79,7 @@ async function followJobs(
 
 function toolName({ tools }: DshContext, { name: tool, agent }: Execution): string {
   const isShell = tool === "bash" || tool === "pwsh";
-  return isShell && !tools.get(tool, agent)?.parameters?.properties?.workdir ? PERSISTENT + tool : tool;
+  return isShell && !tools.get(tool, agent)?.parameters?.properties?.workdir ? PERSISTENT_PREFIX + tool : tool;
 }
 
 function addCdTool(context: DshContext, conversations: Conversations): void {

@@ -14,7 +14,7 @@ const OWN_SOURCE = { kind: "plugin:cdsh" };
 export function addNotice(context: DshContext, conversations: Conversations): void {
   /** The last short message of each conversation, and the notice that it completed. */
   const sent = new WeakMap<DshSession, { id: string; notice: string }>();
-  // Through a variable, because dsh would read `{{` in a directory's name as a reference.
+  // The notice goes in through a variable, because dsh would read `{{` in a directory's name as a reference.
   context.systemPrompt.variable(VARIABLE, () => "");
   context.systemPrompt.context({ name: SECTION, order: 120, text: `{{${VARIABLE}}}` });
   context.on("system-prompt/assemble", async ({ variables }, { agent }, next) => {
@@ -36,7 +36,9 @@ export function addNotice(context: DshContext, conversations: Conversations): vo
     const { notice } = conversation;
     const last = sent.get(session);
     // The notice that the model has now: "" for none, undefined when its last short message is not on record here.
-    const told = short ? (last?.id === short.id ? last.notice : undefined) : noticeIn(snapshot);
+    let told: string | undefined;
+    if (!short) told = noticeIn(snapshot);
+    else if (last?.id === short.id) told = last.notice;
     const update = conversation.noticeUpdateAfter(told);
     const withdrawsFact = told !== "" && notice !== told && update === null;
     const sendsSnapshot = proposed && (otherSectionsOf(proposed) !== otherSectionsOf(snapshot) || withdrawsFact);

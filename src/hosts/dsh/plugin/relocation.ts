@@ -32,7 +32,7 @@ export async function relocateLive(context: DshContext, conversation: LoadedConv
     return { text: "The conversation itself moves when its subagents have finished." };
   }
   await sessions.flush(session);
-  // In this queue nothing is written to the log, from before its files move until dsh knows where they are.
+  // Holding dsh's write queue keeps it from writing the log until the files have moved and it knows where they are.
   return persistence.coordinator.serialize(id, async () => {
     const file = persistence.locate(session.header)?.path ?? "";
     let reply = await conversation.ask({ event: "relocate", file }, NO_TIMEOUT);
@@ -91,7 +91,7 @@ async function listUnderWorkspace(context: DshContext, ids: string[], cwd: strin
   const [id = ""] = ids;
   const registry = service(context, "workspaceRegistry");
   const target = await registry.create(cwd);
-  // Out of the others first, because an id that is listed twice stops dsh from starting.
+  // Detach before attaching, because an id that is listed twice stops dsh from starting.
   for (const workspace of registry.list()) if (workspace !== target) await workspace.detachSession(id);
   await target.attachSession(id);
   for (const [name, field] of SIDE_TABLES) {

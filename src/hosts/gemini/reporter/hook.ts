@@ -5,9 +5,7 @@ import { changesDirectory } from "../../../script/directory-commands.ts";
 import { mentionsCdsh } from "../../../script/tokens.ts";
 import type { ReportedCall } from "./request.ts";
 
-/**
- * What the hook leaves for a reporter. A command that only reads needs none, unless the model has something to learn.
- */
+/** What the hook stores for a reporter. A read-only command needs no reporter, unless the model has news to get. */
 export function requestReport(context: CommandCall): ReportedCall | undefined {
   const { event, call, start } = context;
   // Nobody would read a background job's report. For undo, such a job's change lasts until the turn ends.

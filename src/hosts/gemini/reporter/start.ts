@@ -21,17 +21,15 @@ const WAIT_FOR_REPORT =
   `trap '' PIPE; echo 2>/dev/null >&${TO_REPORTER}; ` +
   `while IFS= read -r -t ${READ_TIMEOUT_SECONDS} __line; do printf '%s\\n' "$__line"; done <&${FROM_REPORTER} >&2`;
 
-/** Words for bash. */
+/** The bash code that connects a command to its reporter. */
 export interface Reporting {
-  /** Keep the reporter's pipes from the command, and from what that leaves running. */
+  /** Close the reporter's pipes for the command, and for any process that it leaves running. */
   redirections: string;
   /** To run after the command. */
   ending: string;
 }
 
-/**
- * Null when no reporter is needed, or none can be started. In the second case, the call stays open until the turn ends.
- */
+/** Null when no reporter is needed. Also null if none can be started: the call then stays open until the turn ends. */
 export function startReporter(session: string, call: Pick<ToolCall, "tool" | "key">): Reporting | null {
   // The user has approved the call, which a hook after it would note.
   folderOfSession(session).remove(FILES.asking);

@@ -7,10 +7,10 @@ import { enteringOnFirstLine } from "../../adapter/rewrite/wording.ts";
  * Both forms bypass a `cd` function of the user's. Two are needed: a plain sh has no `builtin`, and zsh's `command`
  * runs only programs.
  */
-export const ENTER: readonly string[] = ["builtin", "cd", "-P", "--"];
-export const ENTER_IN_SH: readonly string[] = ["command", "cd", "-P", "--"];
+export const CD: readonly string[] = ["builtin", "cd", "-P", "--"];
+export const CD_IN_SH: readonly string[] = ["command", "cd", "-P", "--"];
 
 export function entering(directories: string[], command: string): string {
   const isSh = /\/(d?a)?sh$/.test(process.env.SHELL ?? "");
-  return enteringOnFirstLine(isSh ? ENTER_IN_SH : ENTER, directories, command);
+  return enteringOnFirstLine(isSh ? CD_IN_SH : CD, directories, command);
 }
