@@ -5,8 +5,8 @@ import { isLinux } from "./libc.ts";
 /** The last `count` arguments as the caller gave them. The runtime turns bytes that are not UTF-8 into U+FFFD. */
 export function rawArguments(count: number): Buffer[] {
   const decoded = process.argv.slice(process.argv.length - count);
-  const isExact = !isLinux || !decoded.some((argument) => argument.includes("\ufffd"));
-  const cmdline = isExact ? null : attempt(() => readFileSync("/proc/self/cmdline", "latin1"));
+  const canRecoverBytes = isLinux && decoded.some((argument) => argument.includes("\ufffd"));
+  const cmdline = canRecoverBytes ? attempt(() => readFileSync("/proc/self/cmdline", "latin1")) : null;
   if (cmdline === null) return decoded.map((argument) => Buffer.from(argument));
   return cmdline
     .split("\0")

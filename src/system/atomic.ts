@@ -43,8 +43,8 @@ export function writeAtomically(path: string, content: Content | Generator<Conte
   try {
     chownToOwner(temporary, path);
     fchmodSync(descriptor, options.mode ?? 0o600);
-    for (const piece of typeof content === "string" || content instanceof Uint8Array ? [content] : content)
-      writeFileSync(descriptor, piece);
+    const pieces = typeof content === "string" || content instanceof Uint8Array ? [content] : content;
+    for (const piece of pieces) writeFileSync(descriptor, piece);
     if (options.durability !== "none") fsyncSync(descriptor);
     inFolder(path, () => (options.exclusive ? linkSync : renameSync)(temporary, path));
     if (options.exclusive) removeFile(temporary);
@@ -91,7 +91,6 @@ export function withFolderOf<Result>(path: string, write: () => Result): Result 
   }
 }
 
-/** Makes a directory with its parents. */
 export function makeDirectory(path: string): void {
   const missing = missingDirectories(path);
   mkdirSync(path, { recursive: true });

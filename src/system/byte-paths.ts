@@ -46,7 +46,8 @@ export function withRealParent(path: ByteString): ByteString {
     ? (realPathBuffer.toString("latin1", 0, realPathBuffer.indexOf(0)) as ByteString)
     : withRealParent(parent);
   const name = basename(path);
-  return name === ".." ? parentOf(real) : name === "." ? real : childOf(real, name);
+  if (name === "..") return parentOf(real);
+  return name === "." ? real : childOf(real, name);
 }
 
 /** The path itself and the folders above it, nearest first. */

@@ -5,7 +5,7 @@ import { printable } from "./text.ts";
 /** The file that `CDSH_DEBUG` names. Absolute, since cdsh changes directory. */
 export const DEBUG_FILE: string | undefined = fileNamedBy(process.env.CDSH_DEBUG);
 
-/** A shorter value, such as `1` or `main`, would match by chance. */
+/** A shorter variable value, such as `1` or `main`, would match by chance, and is not redacted. */
 const MIN_SECRET_LENGTH = 6;
 
 /** The two forms in which messages quote a command: see `quotedCommand`. */

@@ -27,7 +27,7 @@ export function isSystemError(error: unknown): error is NodeJS.ErrnoException {
   return error instanceof Error && error.message.startsWith(`${errorCode(error)}: `);
 }
 
-/** An error's message for people. That of a system error is given without its code and the name of the call. */
+/** An error's message for people. A system error loses its code and call name: `permission denied (/a)`. */
 export function errorMessage(error: unknown): string {
   if (isSystemError(error)) {
     const [text] = error.message.slice(`${error.code}: `.length).split(",");
@@ -50,8 +50,8 @@ export function isMissing(error: unknown): boolean {
 type ErrorClass = new (...args: never[]) => Error;
 
 /**
- * For a `catch` block that goes on. Logs an error of the system, of cdsh's own or of the `expected` classes, and
- * throws any other, which is a bug.
+ * For a `catch` block that goes on. Logs a system error, a `CdshError` or an instance of an `expected` class.
+ * Rethrows any other error, since that is a bug.
  */
 export function swallow(error: unknown, ...expected: ErrorClass[]): void {
   // `node:fs` refuses a path with a NUL in it by an error that has a code too.

@@ -27,11 +27,11 @@ export const EVENT = {
 
 /** Modify, attrib, close after writing, both ends of a move, create, delete, and the folder's own deletion or move. */
 const WATCHED_EVENTS = 0xfce;
-/** Only a folder, through no link, and nothing of a file that has been unlinked. */
+/** IN_ONLYDIR, IN_DONT_FOLLOW and IN_EXCL_UNLINK. */
 const WATCH_OPTIONS = 0x1000000 | 0x2000000 | 0x4000000;
 const HEADER_BYTES = 16;
 
-/** From linux/magic.h and OpenZFS. On any other, such as NFS, FUSE or 9p, a write may come from another kernel. */
+/** From linux/magic.h and OpenZFS. Elsewhere, as on NFS, FUSE or 9p, a write may come from another kernel. */
 const LOCAL_FILE_SYSTEMS = {
   ext4: 0xef53,
   xfs: 0x58465342,

@@ -24,10 +24,10 @@ export function libproc(calls: Pick<typeof libc, "proc_listallpids" | "proc_pidi
     const name = Int32Array.of(...KERN_PROCARGS2, pid);
     if (calls.sysctl(name, name.length, block, size, null, 0) !== 0) return { argv: [], variables: [] };
     const text = block.toString("utf8", 4, Number(size[0]));
-    const variables = text.replace(/^[^\0]*\0+/, "").split("\0");
-    const argv = variables.splice(0, block.readInt32LE(0)).filter(Boolean);
+    const strings = text.replace(/^[^\0]*\0+/, "").split("\0");
+    const argv = strings.splice(0, block.readInt32LE(0)).filter(Boolean);
     // A process that sets its title fills the rest of its arguments with zeros.
-    const rest = variables.slice(Math.max(0, variables.findIndex(Boolean)));
+    const rest = strings.slice(Math.max(0, strings.findIndex(Boolean)));
     return { argv, variables: rest.slice(0, Math.max(0, rest.indexOf(""))) };
   };
 

@@ -35,6 +35,7 @@ export function* linesWith(file: string, text: string, start = 0): Generator<Jso
     }
     if (isLast) return;
     position += whole.length;
+    // If not even one line fitted, read more at once.
     length = whole.length === 0 ? 2 * length : CHUNK;
   }
 }

@@ -11,6 +11,8 @@ export interface Listeners {
 }
 
 const TABLE_LIMIT = 64 << 20;
+/** In /proc/net/tcp: the local port, the state LISTEN (0A), and five columns later the inode. */
+const LISTENING_ROW = /:(\w{4}) \S+ 0A(?: +\S+){5} +(\d+)/g;
 
 export function listeners(): Listeners {
   return isLinux ? listenersInProc() : listenersByLsof();
@@ -18,16 +20,14 @@ export function listeners(): Listeners {
 
 function listenersInProc(): Listeners {
   const bySocket = new Map<string, number>();
-  // The local port, the state LISTEN, and five columns later the inode.
-  for (const [, port = "", inode] of `${netTable("tcp")}${netTable("tcp6")}`.matchAll(
-    /:(\w{4}) \S+ 0A(?: +\S+){5} +(\d+)/g,
-  ))
+  for (const [, port = "", inode] of `${netTable("tcp")}${netTable("tcp6")}`.matchAll(LISTENING_ROW))
     bySocket.set(`socket:[${inode}]`, Number.parseInt(port, 16));
-  const portsOf = (pid: number): number[] =>
-    bySocket.size === 0
-      ? []
-      : namesIn(`/proc/${pid}/fd`).flatMap((name) => bySocket.get(linkTarget(`/proc/${pid}/fd/${name}`) ?? "") ?? []);
-  return { ports: new Set(bySocket.values()), portsOf: (pid) => sortedUnique(portsOf(pid)) };
+  const portsOf = (pid: number): number[] => {
+    if (bySocket.size === 0) return [];
+    const openFiles = namesIn(`/proc/${pid}/fd`).map((name) => linkTarget(`/proc/${pid}/fd/${name}`) ?? "");
+    return sortedUnique(openFiles.flatMap((file) => bySocket.get(file) ?? []));
+  };
+  return { ports: new Set(bySocket.values()), portsOf };
 }
 
 function netTable(name: string): string {

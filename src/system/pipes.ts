@@ -55,7 +55,7 @@ export function receive(descriptor: number): string {
 
 /** Waits up to `timeoutMs`. Returns the descriptors that can be read, or whose other end has gone. */
 export function waitFor(descriptors: number[], timeoutMs: number): number[] {
-  // A `struct pollfd` is two words: the descriptor, then the events asked for, with those that came in the upper half.
+  // A `struct pollfd` is two 32-bit words: `fd`, then `events` in the lower half and `revents` in the upper.
   const table = Int32Array.from(descriptors.flatMap((descriptor) => [descriptor, POLLIN]));
   calls.poll(table, descriptors.length, Math.ceil(Math.max(timeoutMs, 0)));
   return descriptors.filter((_, index) => (table[index * 2 + 1] as number) >>> 16 !== 0);

@@ -41,10 +41,10 @@ export function endDescendants(signal: NodeJS.Signals): Promise<void> {
 
 /** Sends `signal` once to each process that `running` lists, kills those left after a second, and gives up after 3. */
 export async function endAll(running: () => number[], signal: NodeJS.Signals): Promise<void> {
-  const began = performance.now();
+  const startedAt = performance.now();
   const signalled = new Set<number>();
   for (let alive = running(); alive.length > 0; alive = running()) {
-    const waited = performance.now() - began;
+    const waited = performance.now() - startedAt;
     if (waited > 3 * GRACE_MS) return;
     for (const pid of alive) {
       if (waited > GRACE_MS || !signalled.has(pid)) trySignal(pid, waited > GRACE_MS ? "SIGKILL" : signal);

@@ -12,7 +12,7 @@ import { printable } from "./text.ts";
 const MIN_CDSH_SIZE = 20 << 20;
 const BASH_MARK = "@(#)Bash";
 
-/** Finds `CDSH_SHELL`, else `linkName`, the shell's name by which cdsh was started, else bash; never cdsh itself. */
+/** Finds `CDSH_SHELL`, else `linkName` (as when cdsh runs through a link named `zsh`), else bash. Never cdsh. */
 export function findRealShell(linkName: string | null): { name: string; path: string } {
   const chosen = process.env.CDSH_SHELL;
   const namesCdsh = chosen === "cdsh" || (chosen?.includes("/") && isCdsh(chosen, stat(chosen)?.size ?? 0));

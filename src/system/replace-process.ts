@@ -16,7 +16,7 @@ const SIGXFSZ = 25;
 const SIG_DFL = 0;
 const FIONCLEX = isLinux ? 0x5450 : 0x20006602;
 const RLIMIT_NOFILE = 7;
-const RUNTIME_DESCRIPTORS = ["eventpoll", "eventfd", "timerfd", "pidfd"];
+const RUNTIME_DESCRIPTORS = ["eventpoll", "eventfd", "timerfd", "pidfd"].map((kind) => `anon_inode:[${kind}]`);
 
 /** Becomes `program`, after undoing what the runtime did to this process at start. */
 export function replaceProcess(program: string, argv: (Buffer | string)[], variables: Variables = {}): never {
@@ -57,14 +57,14 @@ export function inheritedDescriptors(): number[] {
   for (const name of namesIn(directory)) {
     if (Number(name) < 3 || openBeforeFirstChild?.includes(Number(name)) === false) continue;
     const target = isLinux ? linkTarget(`${directory}/${name}`) : name;
-    const belongsToRuntime = target?.startsWith("anon_inode:[") && RUNTIME_DESCRIPTORS.includes(target.slice(12, -1));
-    if (target !== null && !belongsToRuntime) inherited.push(Number(name));
+    if (target !== null && !RUNTIME_DESCRIPTORS.includes(target)) inherited.push(Number(name));
   }
   return inherited;
 }
 
 /** Takes the parent's limit on open files. The runtime raises the soft limit to the hard one, and forgets the old. */
 function restoreFileLimit(): void {
+  // Each is a `struct rlimit`: the soft limit, then the hard one.
   const own = new BigUint64Array(2);
   const parent = new BigUint64Array(2);
   if (libc.prlimit(process.ppid, RLIMIT_NOFILE, null, parent) !== 0 || parent[0] === parent[1]) return;
@@ -74,14 +74,9 @@ function restoreFileLimit(): void {
 
 /** Builds C's `argv`. The pointers and the strings share one buffer, so that no string can be garbage-collected. */
 function argumentVector(argv: (Buffer | string)[]): Buffer {
-  const strings: Buffer[] = [];
+  const strings = argv.map((argument) => (typeof argument === "string" ? Buffer.from(argument) : argument));
   let offset = 8 * (argv.length + 1);
-  let size = offset;
-  for (const argument of argv) {
-    const bytes = typeof argument === "string" ? Buffer.from(argument) : argument;
-    strings.push(bytes);
-    size += bytes.length + 1;
-  }
+  const size = strings.reduce((sum, bytes) => sum + bytes.length + 1, offset);
   const block = Buffer.from(new ArrayBuffer(size));
   const address = addressOf(block);
   let slot = 0;

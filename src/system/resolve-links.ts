@@ -13,10 +13,10 @@ const LINK_LIMIT = 40;
 
 /** The file that a write to the path would reach, as `realpath -m` says. It may be missing, and a link may dangle. */
 export function resolveLinks(path: string): string {
-  // Linux corrects the spelling once at the end, since asking at each step would walk the path over and over.
-  return (
-    realPath(path) ?? (isLinux ? storedSpelling(resolveLinksBy(() => null, path)) : resolveLinksBy(realPath, path))
-  );
+  const real = realPath(path);
+  if (real !== null) return real;
+  // On Linux, letter case is corrected once at the end, since doing so at each step would walk the path over and over.
+  return isLinux ? storedSpelling(resolveLinksBy(() => null, path)) : resolveLinksBy(realPath, path);
 }
 
 /** Follows the links of a path one name at a time. `storedName` gives the spelling on disk of each name that exists. */

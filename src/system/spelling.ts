@@ -8,7 +8,7 @@ const CACHE_LIMIT = 64;
 
 /** For each folder that was listed, its names by their folded form. A pattern's many matches share one listing. */
 const listings = new Map<string, { modifiedAt?: number; names: Map<string, string[]> }>();
-/** Folders that have been found to have only one spelling, so that the next path below them asks about fewer names. */
+/** Paths known to have only one spelling. A path below one of them needs only its remaining names checked. */
 const unambiguous = new Set<string>();
 
 /** An absolute path, with each name that exists spelled as it is stored. */

@@ -27,7 +27,8 @@ const FOLDER_WORDS = 2;
 const IDENTITY_WORDS = CHANGED - INODE;
 /** A flag beside the mode in a stamp: the file has other hard links. */
 const HARD_LINKED = 0x10000;
-const [TYPE_MASK, FOLDER_TYPE, FILE_TYPE] = [0o170000, 0o040000, 0o100000];
+const [TYPE_MASK, FOLDER_TYPE, FILE_TYPE, LINK_TYPE] = [0o170000, 0o040000, 0o100000, 0o120000];
+const TYPES = { file: FILE_TYPE, folder: FOLDER_TYPE, link: LINK_TYPE };
 
 const statxBuffer = new Uint32Array(64);
 const statxAddress = addressOf(new Uint8Array(statxBuffer.buffer));
@@ -82,25 +83,21 @@ export function areStampsUnchanged(
   const descriptor = open(address + end * 4, O_CLOEXEC | O_NONBLOCK);
   if (descriptor < 0) return false;
   let at = first;
-  while (
-    at < end &&
-    statx(
-      descriptor,
-      address + (table[at + STAMP_LENGTH] as number),
-      AT_NO_FOLLOW_OR_MOUNT,
-      STATX_BASIC,
-      statxAddress,
-    ) === 0 &&
-    statxBuffer[X_INODE] === table[at + INODE] &&
-    ((statxBuffer[X_MODE] as number) & MODE_MASK) === ((table[at] as number) & MODE_MASK) &&
-    ((at > first && ((table[at] as number) & TYPE_MASK) === FOLDER_TYPE) ||
-      (statxBuffer[X_CHANGED_NS] === table[at + CHANGED_NS] &&
-        statxBuffer[X_CHANGED] === table[at + CHANGED] &&
-        statxBuffer[X_MODIFIED_NS] === table[at + MODIFIED_NS] &&
-        statxBuffer[X_MODIFIED] === table[at + MODIFIED] &&
-        statxBuffer[X_SIZE] === table[at + SIZE]))
-  )
-    at += step;
+  for (; at < end; at += step) {
+    const nameAddress = address + (table[at + STAMP_LENGTH] as number);
+    if (statx(descriptor, nameAddress, AT_NO_FOLLOW_OR_MOUNT, STATX_BASIC, statxAddress) !== 0) break;
+    const mode = (table[at + MODE] as number) & MODE_MASK;
+    if (statxBuffer[X_INODE] !== table[at + INODE] || ((statxBuffer[X_MODE] as number) & MODE_MASK) !== mode) break;
+    const isSubfolder = at > first && (mode & TYPE_MASK) === FOLDER_TYPE;
+    if (isSubfolder) continue;
+    const hasSameTimesAndSize =
+      statxBuffer[X_CHANGED_NS] === table[at + CHANGED_NS] &&
+      statxBuffer[X_CHANGED] === table[at + CHANGED] &&
+      statxBuffer[X_MODIFIED_NS] === table[at + MODIFIED_NS] &&
+      statxBuffer[X_MODIFIED] === table[at + MODIFIED] &&
+      statxBuffer[X_SIZE] === table[at + SIZE];
+    if (!hasSameTimesAndSize) break;
+  }
   libc.close(descriptor);
   return at >= end;
 }
@@ -129,10 +126,10 @@ export function isSameStamp(a: Stamp, b: Stamp, words: number = STAMP_LENGTH): b
 /** Null for a device, a socket or a pipe. */
 function kindOfMode(mode: number): FileKind | null {
   const type = mode & TYPE_MASK;
-  return type === FILE_TYPE ? "file" : type === FOLDER_TYPE ? "folder" : type === TYPES.link ? "link" : null;
+  if (type === FILE_TYPE) return "file";
+  if (type === FOLDER_TYPE) return "folder";
+  return type === LINK_TYPE ? "link" : null;
 }
-
-const TYPES = { file: FILE_TYPE, folder: FOLDER_TYPE, link: 0o120000 };
 
 /** Rebuilds a stamp from what `identityIn` gave. It has no change time, and therefore matches no file. */
 export function stampFrom(kind: FileKind, permissions: number, identity: string): Stamp {

@@ -11,7 +11,7 @@ import { spawn } from "./spawn.ts";
 const DRAIN_MS = 100;
 const SIG_DFL = 0;
 
-/** A program may take these and carry on. */
+/** A program may handle these signals and carry on. */
 const INTERRUPTS: NodeJS.Signals[] = ["SIGINT", "SIGQUIT"];
 const TERMINATIONS: NodeJS.Signals[] = ["SIGTERM", "SIGHUP"];
 
@@ -101,9 +101,9 @@ function extraDescriptors(): (number | "ignore")[] {
 }
 
 /**
- * Tells a signal to our process group, such as Ctrl-C or `kill 0`, from one to this process alone. The command has had
- * the first kind already, and many programs take a second interrupt for "skip the clean-up". The runtime does not say
- * how a signal was addressed, so an idle process waits in the group, and either dies of it or does not.
+ * Finds out whether a signal went to our whole process group, as Ctrl-C does, or to this process alone. A group signal
+ * must not be forwarded: the command has had it, and many programs take a second interrupt for "skip the clean-up".
+ * The runtime does not say how a signal was addressed, so an idle process waits in the group, to die of it or not.
  */
 class GroupWitness {
   private readonly spawned: Set<number>;

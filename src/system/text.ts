@@ -38,5 +38,6 @@ export function toText(bytes: string): string {
 
 /** A count with its noun, such as "1 file" or "2 files". */
 export function counted(count: number, thing: string): string {
-  return `${count} ${thing}${count === 1 ? "" : thing.endsWith("s") ? "es" : "s"}`;
+  if (count === 1) return `1 ${thing}`;
+  return `${count} ${thing}${thing.endsWith("s") ? "es" : "s"}`;
 }
