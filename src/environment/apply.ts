@@ -52,10 +52,8 @@ export async function environmentVariables(
   const applied = await applyPlan(plan, recipient);
   const changes = difference(applied.inherited, applied.loaded);
   if (!restores) return changes;
-  return {
-    ...changes,
-    ...(await import("./restore.ts")).restoringVariables(applied, Object.keys(recipient.variables)),
-  };
+  const { restoringVariables } = await import("./restore.ts");
+  return { ...changes, ...restoringVariables(applied, Object.keys(recipient.variables)) };
 }
 
 async function applyPlan(
@@ -74,11 +72,11 @@ async function applyPlan(
   if (pointsElsewhere)
     loaded = withChanges(loaded, { ...staleGitVariables(context), ...(follows && rebasedPaths(context, loaded)) });
 
-  const { VIRTUAL_ENV } = loaded;
+  const venvBeforeLoading = loaded.VIRTUAL_ENV;
   const cache = new Cache(recipient.id, recipient.guard);
   for (const step of changing) {
     // A venv that direnv or mise has chosen outranks the nearest one.
-    if (step.source === venv && loaded.VIRTUAL_ENV !== VIRTUAL_ENV) continue;
+    if (step.source === venv && loaded.VIRTUAL_ENV !== venvBeforeLoading) continue;
     loaded = withChanges(loaded, withinLimits(await changesOf(context, step, loaded, recipient, cache), step, cache));
   }
   return { inherited, bare, loaded };
@@ -94,16 +92,17 @@ export function previewPlan(
   id: string,
   { resetsPath }: { resetsPath: boolean },
 ): { isNeeded: boolean; remarks: string[] } {
-  if (resetsPath && steps.some(({ files, inherited }) => files.length > 0 && inherited?.path.length))
-    return { isNeeded: true, remarks: [] };
+  const needed = { isNeeded: true, remarks: [] };
+  if (resetsPath && steps.some(({ files, inherited }) => files.length > 0 && inherited?.path.length)) return needed;
   const changing = steps.filter(({ isCurrent }) => !isCurrent);
   const [step] = changing;
-  if (pointsElsewhere || changing.length > 1 || step === undefined)
-    return { isNeeded: pointsElsewhere || step !== undefined, remarks: [] };
+  if (pointsElsewhere || changing.length > 1) return needed;
+  if (step === undefined) return { isNeeded: false, remarks: [] };
   const cache = new Cache(id, null);
   const problem = step.inherited ? null : step.source.blocked?.(step.files, context);
-  if (!problem || fallbackLayer(context, step, cache, problem) || step.source.find(context, step.files).length > 0)
-    return { isNeeded: true, remarks: [] };
+  if (!problem || fallbackLayer(context, step, cache, problem)) return needed;
+  const hasOtherFiles = step.source.find(context, step.files).length > 0;
+  if (hasOtherFiles) return needed;
   const line = claimProblemMessage(cache, step.files, problem, null);
   return { isNeeded: false, remarks: line ? [line] : [] };
 }
@@ -118,7 +117,7 @@ async function changesOf(
   skipped: string[] = [],
 ): Promise<VariableChanges> {
   const { source, files, program } = step;
-  // Away from every project, mise still has the user's global tools to give back.
+  // With no project files, mise must still run after its inherited layer is removed, to restore the global tools.
   if (files.length === 0 && !(source.readsDirectory && step.inherited)) return {};
   const rebased = (changes: VariableChanges): VariableChanges => ({ ...changes, ...rebasedPaths(context, changes) });
   const key = cacheKeyOf(
@@ -153,7 +152,7 @@ function withinLimits(changes: VariableChanges, { files }: SourcePlan, cache: Ca
   const sizeOf = (name: string): number => name.length + Buffer.byteLength(changes[name] ?? "");
   const names = Object.keys(changes);
   if (names.reduce((sum, name) => sum + sizeOf(name), 0) <= VARIABLE_LIMIT) return changes;
-  // A tool's record of its changes holds every value again, and the command can do without it.
+  // DIRENV_DIFF and the like repeat every value, and the command can do without them.
   const smallestFirst = names.filter((name) => !/^(DIRENV|__MISE)_/.test(name)).sort((a, b) => sizeOf(a) - sizeOf(b));
   let total = 0;
   const fitting = smallestFirst.filter((name) => {

@@ -33,7 +33,7 @@ const RESULT_PREFIX = "result-";
 export class Cache {
   readonly folder: StateFolder;
 
-  /** A guarded command can write its cache, so no call with more freedom reads that one. */
+  /** A guarded command can write its cache, so it gets a separate one, which unguarded calls never read. */
   constructor(id: string, guard: Guard | null) {
     const isGuarded = guard !== null && !guard.isFence;
     this.folder = isGuarded
@@ -44,14 +44,14 @@ export class Cache {
   /** The result stored under this key, if nothing that it depends on has changed. */
   result(key: string): LoadResult | null {
     const entry = this.read<Entry>(RESULT_PREFIX + key);
-    const watched = entry?.loaded?.watched;
-    const isFresh = Array.isArray(watched) && watched.every((path, at) => contentStampOf(path) === entry?.stamps?.[at]);
-    return entry && isFresh && (entry.expires === undefined || Date.now() < entry.expires) ? entry.loaded : null;
+    if (!Array.isArray(entry?.loaded?.watched)) return null;
+    const isUnchanged = entry.loaded.watched.every((path, at) => contentStampOf(path) === entry.stamps?.[at]);
+    return isUnchanged && (entry.expires === undefined || Date.now() < entry.expires) ? entry.loaded : null;
   }
 
-  /** Saves nothing if a file has changed since `began`, as the result may be from before or after. */
-  saveResult(key: string, loaded: LoadResult, began: number, expires?: number): void {
-    if (loaded.watched === null || loaded.watched.some((path) => (stat(path)?.mtimeMs ?? 0) >= began)) return;
+  /** Saves nothing if a file changed during the load, since the result may reflect either version. */
+  saveResult(key: string, loaded: LoadResult, loadStartedAt: number, expires?: number): void {
+    if (loaded.watched === null || loaded.watched.some((path) => (stat(path)?.mtimeMs ?? 0) >= loadStartedAt)) return;
     const names = this.folder.names().filter((name) => name.startsWith(RESULT_PREFIX));
     if (names.length >= ENTRY_LIMIT) for (const name of names) this.folder.remove(name);
     this.write(RESULT_PREFIX + key, { loaded, stamps: loaded.watched.map(contentStampOf), expires } satisfies Entry);

@@ -6,7 +6,7 @@ import { isWithin } from "../system/paths.ts";
 /** The place where a command starts: its checkout, and the folders whose files give it its environment. */
 export interface DirectoryContext {
   directory: string;
-  /** The checkout around the directory. One of the workspace's repository wins over a nearer one, as a submodule. */
+  /** The checkout around the directory. The workspace's repository wins over a nearer one, such as a submodule. */
   checkout: Checkout | null;
   /** The checkout that the workspace lies in. */
   workspaceCheckout: Checkout | null;
@@ -17,7 +17,7 @@ export interface DirectoryContext {
   enclosing: string | null;
   /** Nearest first: the directory and its parents, and for a worktree the main checkout's parents. */
   folders: string[];
-  /** The checkout holds a stranger's code, and so gets no file and no trust from the others. */
+  /** The checkout holds a stranger's code, and so gets no file and no trust from other checkouts. */
   isUntrusted: boolean;
 }
 
@@ -50,9 +50,9 @@ export function contextOf(directory: string, workspace: string): DirectoryContex
       isUntrusted: true,
     };
   const aboveMain = main === null ? [] : withParents(dirname(main));
-  const isInAnother = (folder: string): boolean =>
+  const isOnlyInEnclosing = (folder: string): boolean =>
     enclosing !== null && isWithin(folder, enclosing) && !isWithin(folder, checkout.root);
-  const ownFolders = folders.filter((folder) => !aboveMain.includes(folder) && !isInAnother(folder));
+  const ownFolders = folders.filter((folder) => !aboveMain.includes(folder) && !isOnlyInEnclosing(folder));
   return { ...context, main, enclosing, folders: [...ownFolders, ...aboveMain] };
 }
 

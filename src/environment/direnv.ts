@@ -22,9 +22,8 @@ import {
 
 // direnv as a source of environments. A layer is what one source has changed in an environment (source.ts).
 
-const OWN_VARIABLES = ["DIRENV_DIFF", "DIRENV_DIR", "DIRENV_FILE", "DIRENV_WATCHES"];
-/** What the shell that evaluates a file sets for itself. */
-const SHELLS_OWN = ["PWD", "OLDPWD", "SHLVL", "_", "SHELLOPTS", "PS1", "DIRENV_IN_ENVRC", "CDSH_INSIDE"];
+const DIRENV_VARIABLES = ["DIRENV_DIFF", "DIRENV_DIR", "DIRENV_FILE", "DIRENV_WATCHES"];
+const SET_BY_EVALUATING_SHELL = ["PWD", "OLDPWD", "SHLVL", "_", "SHELLOPTS", "PS1", "DIRENV_IN_ENVRC", "CDSH_INSIDE"];
 
 interface Watch {
   path: string;
@@ -47,10 +46,10 @@ function inherited(environment: Environment): Inherited | null {
   const { DIRENV_DIFF = "", DIRENV_DIR = "-", DIRENV_WATCHES } = environment;
   const { p: before, n: after } = decoded<Record<"p" | "n", Environment>>(DIRENV_DIFF);
   const layer = layerOf(before, difference(before, after));
-  // direnv leaves its own variables after a blocked file too.
-  if (layer.path.length === 0 && Object.keys(layer.variables).every((name) => OWN_VARIABLES.includes(name)))
+  // direnv sets its own variables even for a blocked file, so they alone are no layer.
+  if (layer.path.length === 0 && Object.keys(layer.variables).every((name) => DIRENV_VARIABLES.includes(name)))
     return null;
-  for (const name of OWN_VARIABLES) layer.variables[name] = environment[name] ?? null;
+  for (const name of DIRENV_VARIABLES) layer.variables[name] = environment[name] ?? null;
   const directory = realPath(DIRENV_DIR.slice(1)) ?? DIRENV_DIR.slice(1);
   const isLoaded = (file?: string): boolean =>
     file === fileIn(directory, basename(environment.DIRENV_FILE ?? ".envrc"));
@@ -79,17 +78,13 @@ function notAllowed(file: string): Problem {
 }
 
 function load(request: LoadRequest): LoadResult {
-  const {
-    files: [file = ""],
-    context,
-    program,
-    run,
-  } = request;
+  const { files, context, program, run } = request;
+  const [file = ""] = files;
   const allowed = allowedPathOf(file, context);
   if (allowed === null) return { changes: null, watched: null, problem: notAllowed(file) };
   // An .envrc may call mise, which must not take MISE_YES for the user's trust, nor use the network.
   const environment = { ...request.environment, MISE_YES: undefined, MISE_OFFLINE: "1" };
-  for (const name of OWN_VARIABLES) delete (environment as Environment)[name];
+  for (const name of DIRENV_VARIABLES) delete (environment as Environment)[name];
   const canUseExport = allowed === file && context.main === null;
   const mainCopy = mainCopyReachingAbove(context, file, dirname(file));
   const evaluated = mainCopy && trustSharingCopies(context, file).includes(mainCopy) ? mainCopy : file;
@@ -104,16 +99,22 @@ function load(request: LoadRequest): LoadResult {
   const changes: VariableChanges = canUseExport
     ? printed
     : asDirenvExport(file, environment, withChanges(printed, rebased));
-  const venv = changes.VIRTUAL_ENV ? [`${changes.VIRTUAL_ENV}/pyvenv.cfg`] : [];
-  const trust = [
+  const venvFiles = changes.VIRTUAL_ENV ? [`${changes.VIRTUAL_ENV}/pyvenv.cfg`] : [];
+  const trustFiles = [
     allowed,
     ...withMainCopy(context, file),
     ...Object.values(trustRecordsOf(allowed)),
     trustRecordsOf(file).denied,
   ];
-  const watched = [...watchesIn(changes.DIRENV_WATCHES).map(({ path }) => path), ...trust, ...direnvFiles(), ...venv];
+  const watched = [
+    ...watchesIn(changes.DIRENV_WATCHES).map(({ path }) => path),
+    ...trustFiles,
+    ...direnvFiles(),
+    ...venvFiles,
+  ];
   // Where nothing can be written, `layout python` names a venv that it has not made.
-  return { changes, watched: venv.every(stat) ? watched : null, trust: [trustRecordsOf(allowed).allowed].filter(stat) };
+  const isCacheable = venvFiles.every(stat);
+  return { changes, watched: isCacheable ? watched : null, trust: [trustRecordsOf(allowed).allowed].filter(stat) };
 }
 
 /**
@@ -122,14 +123,10 @@ function load(request: LoadRequest): LoadResult {
  */
 function bashEvaluationArgv(file: string, { context, program, environment }: LoadRequest): string[] {
   const { strict_env, bash_path } = direnvSettings();
+  const quotedCopies = (folder: string): string[] => withMainCopy(context, folder).map(shellQuote);
   const searchFrom = (start: number): string =>
-    `set -- "$1" ${context.folders
-      .slice(start)
-      .flatMap((folder) => withMainCopy(context, folder).map(shellQuote))
-      .join(" ")}`;
-  const searches = context.folders.map(
-    (folder, at) => `${withMainCopy(context, folder).map(shellQuote).join("|")}) ${searchFrom(at)};;`,
-  );
+    `set -- "$1" ${context.folders.slice(start).flatMap(quotedCopies).join(" ")}`;
+  const searches = context.folders.map((folder, at) => `${quotedCopies(folder).join("|")}) ${searchFrom(at)};;`);
   // `source_up` first steps out of the worktree, perhaps into another checkout, which is not in the list.
   const above = context.folders.findIndex((folder) => !isWithin(folder, context.checkout?.root ?? folder));
   const script = `${strict_env ? "set -euo pipefail" : ""}
@@ -172,7 +169,7 @@ function preferringOwnFiles(main: string, worktree: string): string {
 /** What `direnv export` would have printed, so that direnv inside the command knows what is loaded. */
 function asDirenvExport(file: string, before: Environment, dumped: Environment): VariableChanges {
   const changes = difference(before, { ...dumped, DIRENV_DIR: `-${dirname(file)}`, DIRENV_FILE: file });
-  for (const name of SHELLS_OWN) delete changes[name];
+  for (const name of SET_BY_EVALUATING_SHELL) delete changes[name];
   const replaced = Object.fromEntries(Object.keys(changes).map((name) => [name, before[name]]));
   const diff = process
     .getBuiltinModule("node:zlib")

@@ -44,16 +44,13 @@ export async function evaluate(
 ): Promise<LoadResult> {
   const { source, files, program } = step;
   const { cache, key } = evaluation;
-  const began = Date.now();
+  const startedAt = Date.now();
   const ownFiles = [...files, ...(program ? [program] : [])];
   try {
-    const run = runner(context.directory, evaluation, began + TIME_LIMIT_SECONDS * 1000);
+    const run = runner(context.directory, evaluation, startedAt + TIME_LIMIT_SECONDS * 1000);
     const loaded = await source.load({ context, files, environment, program: program ?? "", run });
-    cache.saveResult(
-      key,
-      { ...loaded, watched: loaded.watched && [...new Set([...ownFiles, ...loaded.watched])] },
-      began,
-    );
+    const watched = loaded.watched && [...new Set([...ownFiles, ...loaded.watched])];
+    cache.saveResult(key, { ...loaded, watched }, startedAt);
     if (loaded.changes && program) {
       cache.saveLastLoad(lastLoadKeyOf(context, step), {
         layer: layerOf(environment, loaded.changes),
@@ -64,13 +61,9 @@ export async function evaluate(
     }
     return loaded;
   } catch (error) {
-    const cause = describeFailure(error);
-    const loaded = {
-      changes: null,
-      watched: ownFiles,
-      problem: { cause: `${printable(files[0] ?? program ?? "")} ${cause}` },
-    };
-    if (error instanceof TooSlow) cache.saveResult(key, loaded, began, Date.now() + RETRY_AFTER_MS);
+    const cause = `${printable(files[0] ?? program ?? "")} ${describeFailure(error)}`;
+    const loaded = { changes: null, watched: ownFiles, problem: { cause } };
+    if (error instanceof TooSlow) cache.saveResult(key, loaded, startedAt, Date.now() + RETRY_AFTER_MS);
     return loaded;
   }
 }

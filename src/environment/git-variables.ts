@@ -34,9 +34,9 @@ export function staleGitVariables({ directory, workspace, workspaceCheckout }: D
   }
   const hasLeft = checkout ? checkout.root !== workspaceCheckout?.root : !isWithin(directory, workTree ?? workspace);
   // After a relocation the workspace is no longer where the host was started.
-  const namesSibling =
+  const pointsIntoSameRepository =
     checkout !== null &&
     ((gitDirectory !== null && isWithin(gitDirectory, checkout.commonDirectory)) ||
       (workTree !== null && workTree !== checkout.root && isSameRepository(findCheckout(workTree), checkout)));
-  return hasLeft || namesSibling ? removalOf([...GIT_LOCATIONS, ...RELATED_VARIABLES]) : {};
+  return hasLeft || pointsIntoSameRepository ? removalOf([...GIT_LOCATIONS, ...RELATED_VARIABLES]) : {};
 }

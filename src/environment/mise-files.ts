@@ -56,12 +56,14 @@ export function findMiseFiles(context: DirectoryContext, skipped: string[] = [])
   for (const folder of context.folders.filter((each) => !ignored.includes(each))) {
     const existingCopy = (name: string): string | undefined =>
       withMainCopy(context, fileIn(folder, name)).find((path) => stat(path) !== null && !skipped.includes(path));
-    for (const name of CONFIG_SUBFOLDERS.some(existingCopy) ? names : topLevelNames) {
+    const candidates = CONFIG_SUBFOLDERS.some(existingCopy) ? names : topLevelNames;
+    for (const name of candidates) {
       const file = existingCopy(name);
       if (file === undefined || isGlobal(file)) continue;
+      files.push(file);
       // mise merges its files, so the main checkout's copy adds what the worktree's own cannot reach.
       const mainCopy = mainCopyReachingAbove(context, file, folder);
-      files.push(file, ...(mainCopy && !skipped.includes(mainCopy) ? [mainCopy] : []));
+      if (mainCopy && !skipped.includes(mainCopy)) files.push(mainCopy);
     }
   }
   return files;
@@ -89,6 +91,7 @@ function isGlobal(file: string): boolean {
   return isWithin(file, globalFolder()) || file === globalFile() || file === `${homeDirectory()}/.tool-versions`;
 }
 
+/** Decodes __MISE_DIFF or __MISE_SESSION. */
 export async function decoded<Value>(text: string): Promise<Value> {
   return (await import("@msgpack/msgpack")).decode(inflateBase64(text)) as Value;
 }

@@ -18,6 +18,7 @@ import {
   type Environment,
   type LoadRequest,
   type LoadResult,
+  type Problem,
   pathEntries,
   pathWithout,
   type VariableChanges,
@@ -25,10 +26,11 @@ import {
 
 // Runs mise, once the user is known to trust each of the directory's files.
 
-/** With the variables of any CI service set, mise trusts every file. So trust is asked about with only these. */
+/** With the variables of any CI service set, mise trusts every file. So a trust check gets only these. */
 const SAFE_FOR_TRUST = /^(HOME|PATH|LANG|TMPDIR|XDG_\w+|MISE_(?!YES$|CI$)\w+)$/;
 const NO_SIDE_EFFECTS = { MISE_OFFLINE: "1", MISE_NO_HOOKS: "1", MISE_AUTO_INSTALL: "0", MISE_YES: undefined };
 
+/** `unset NAME` or `export NAME=WORD`, as `mise hook-env` prints them. */
 const STATEMENT = /^(?:unset (\w+)|export (\w+)=((?:'[^']*'|\\.|[^\s'\\])*))$/gms;
 
 export async function loadMise(request: LoadRequest): Promise<LoadResult> {
@@ -40,11 +42,8 @@ export async function loadMise(request: LoadRequest): Promise<LoadResult> {
     const copy = trusted.includes(file) ? undefined : trustedCopy(request, file);
     if (copy === undefined) {
       const remedy = `The user can run \`mise trust ${suggestedWord(file)}\``;
-      return {
-        changes: null,
-        watched: null,
-        problem: { cause: `${printable(file)} is not trusted`, remedy, file, isUntrusted: true },
-      };
+      const problem: Problem = { cause: `${printable(file)} is not trusted`, remedy, file, isUntrusted: true };
+      return { changes: null, watched: null, problem };
     }
     copies.push(copy);
     environment.MISE_TRUSTED_CONFIG_PATHS = [...trusted, file].join(":");
@@ -116,7 +115,7 @@ function untrustedFile({ files, program, run }: LoadRequest, environment: Enviro
   };
   const all = listConfigs([]);
   if (all.isSuccess || all.file !== null || files.length < 2) return all.file;
-  // A trusted file that needs an inherited variable fails here, and may do so before mise has come to the next.
+  // A trusted file that needs an inherited variable can fail before mise reaches an untrusted one. So try each alone.
   for (const file of files) {
     const alone = listConfigs(files.filter((other) => other !== file));
     if (alone.file !== null) return alone.file;
@@ -129,11 +128,8 @@ function trustedCopy({ context, files, environment, program, run }: LoadRequest,
   if (!files.includes(file) || isDirectory(file)) return undefined;
   return trustSharingCopies(context, file).find((copy) => {
     const directory = copy.replace(/(\/\.config)?(\/\.?mise)?\/[^/]+$/, "");
-    const { output } = run(
-      [program, "trust", "--show"],
-      { ...forTrustCheck(environment), ...NO_SIDE_EFFECTS },
-      { directory },
-    );
+    const variables = { ...forTrustCheck(environment), ...NO_SIDE_EFFECTS };
+    const { output } = run([program, "trust", "--show"], variables, { directory });
     const shown = output.split("\n").filter((line) => line.endsWith(": trusted"));
     return shown.some((line) => absolutePath(line.slice(0, -": trusted".length), () => "/") === directory);
   });

@@ -24,11 +24,9 @@ const NOT_REBASED =
  * If the main checkout has such a copy, only that one counts. direnv before 2.33 and mise keep no record of a refusal,
  * so otherwise a trusted copy in a worktree would outlast the user's `direnv deny` in the main checkout.
  */
-export function trustSharingCopies(
-  { checkout, main, isUntrusted: isUntrustedHere }: DirectoryContext,
-  file: string,
-): string[] {
-  if (isUntrustedHere || checkout === null || !isLinked(checkout) || !isWithin(file, checkout.root)) return [];
+export function trustSharingCopies(context: DirectoryContext, file: string): string[] {
+  const { checkout, main } = context;
+  if (context.isUntrusted || checkout === null || !isLinked(checkout) || !isWithin(file, checkout.root)) return [];
   const bytes = readFileSync(file);
   const copyIn = (root: string): string => root + file.slice(checkout.root.length);
   const hasCopy = (root: string): boolean => {
@@ -70,7 +68,7 @@ export function rebasedPaths(context: DirectoryContext, environment: Environment
   }
   if (changes.VIRTUAL_ENV && stat(`${changes.VIRTUAL_ENV}/pyvenv.cfg`) === null) changes.VIRTUAL_ENV = null;
 
-  // An environment that lies outside every checkout, as Poetry's does, leads into one by its editable installs.
+  // A Python environment outside every checkout, such as Poetry's, still points into one by its editable installs.
   const pythonPrefix = environment.VIRTUAL_ENV ?? environment.CONDA_PREFIX;
   const isOutside =
     pythonPrefix && rebase(pythonPrefix) === pythonPrefix && !isWithin(pythonPrefix, context.checkout?.root ?? "/");
@@ -84,13 +82,10 @@ export function rebasedPaths(context: DirectoryContext, environment: Environment
  * A function that rebases the paths in one entry of a variable onto this checkout. Null in the main checkout where the
  * session began, since the inherited paths are already right there.
  */
-function rebaserFor({
-  checkout,
-  workspaceCheckout,
-  isUntrusted,
-}: DirectoryContext): ((entry: string) => string) | null {
+function rebaserFor(context: DirectoryContext): ((entry: string) => string) | null {
+  const { checkout, workspaceCheckout } = context;
   // No folder of an untrusted checkout, such as a pull request's, is put on PATH.
-  if (checkout === null || isUntrusted) return null;
+  if (checkout === null || context.isUntrusted) return null;
   const { root, commonDirectory } = checkout;
   if (!isLinked(checkout) && root === workspaceCheckout?.root) return null;
   // Longest first, since one may lie inside another. A home that is a checkout holds much that is not the project's.
@@ -110,8 +105,8 @@ function rebaserFor({
     return stays ? given : root + path.slice(owner.length);
   };
   const embedded = embeddedPathPattern(roots);
-  return (entry) =>
-    entry.startsWith("/") && !entry.startsWith("//") && stat(entry)
-      ? rebasePath(entry)
-      : entry.replace(embedded, rebasePath);
+  return (entry) => {
+    const isWholePath = entry.startsWith("/") && !entry.startsWith("//") && stat(entry) !== null;
+    return isWholePath ? rebasePath(entry) : entry.replace(embedded, rebasePath);
+  };
 }

@@ -43,30 +43,33 @@ export async function planEnvironment(
   follows: boolean,
 ): Promise<EnvironmentPlan | null> {
   const context = contextOf(directory, workspace);
+  const steps = follows ? await planSources(context) : [];
+  const corrections = { ...staleGitVariables(context), ...(follows && rebasedPaths(context, process.env)) };
+  const pointsElsewhere = Object.keys(corrections).length > 0;
+  return steps.length > 0 || pointsElsewhere ? { context, steps, follows, pointsElsewhere } : null;
+}
+
+async function planSources(context: DirectoryContext): Promise<SourcePlan[]> {
   const steps: SourcePlan[] = [];
-  for (const source of follows ? SOURCES : []) {
+  for (const source of SOURCES) {
     // A venv that direnv or mise has chosen outranks the nearest one.
     const venvOwner = source === venv ? steps.find(({ inherited }) => inherited?.variables.VIRTUAL_ENV) : undefined;
     if (venvOwner?.isCurrent) continue;
     const environment = venvOwner?.inherited?.before ?? process.env;
     const inherited = environment[source.mark] ? await inheritedFrom(source, environment, context) : null;
     const program = source.program ? programOf(source.program) : null;
-    const files = source.program && !program && !inherited ? [] : source.find(context);
+    const isProgramMissing = source.program && !program;
+    if (isProgramMissing && inherited === null) continue;
+    const files = source.find(context);
     if (files.length === 0 && inherited === null) continue;
     // direnv has loaded on top of mise, so it cannot stay while mise's part changes.
-    const isCurrent =
-      (source === venv || steps.every((step) => step.isCurrent)) &&
-      inherited?.isFrom(files) === true &&
-      isFirstOnPath(inherited);
-    debug?.(
-      "environment",
-      `${source.program ?? "venv"}: ${isCurrent ? "as inherited" : `to load: ${files.join(", ") || "nothing"}`}`,
-    );
+    const isBaseUnchanged = source === venv || steps.every((step) => step.isCurrent);
+    const isCurrent = isBaseUnchanged && inherited?.isFrom(files) === true && isFirstOnPath(inherited);
+    const name = source.program ?? "venv";
+    debug?.("environment", `${name}: ${isCurrent ? "as inherited" : `to load: ${files.join(", ") || "nothing"}`}`);
     steps.push({ source, program, files, inherited, isCurrent });
   }
-  const corrections = { ...staleGitVariables(context), ...(follows && rebasedPaths(context, process.env)) };
-  const pointsElsewhere = Object.keys(corrections).length > 0;
-  return steps.length > 0 || pointsElsewhere ? { context, steps, follows, pointsElsewhere } : null;
+  return steps;
 }
 
 /** Whether the layer's folders still precede /usr/bin on PATH. A login profile may drop or, on macOS, reorder them. */
@@ -80,8 +83,9 @@ function isFirstOnPath({ path }: Layer): boolean {
 export function unusableFiles(directory: string): { program: string; file: string }[] {
   const context = contextOf(directory, directory);
   return SOURCES.flatMap(({ program, find }) => {
-    const [file] = program && !programOf(program) ? find(context) : [];
-    return program && file ? { program, file } : [];
+    if (!program || programOf(program)) return [];
+    const [file] = find(context);
+    return file ? { program, file } : [];
   });
 }
 

@@ -17,7 +17,7 @@ export const GIT_LOCATIONS: string[] = [
   "GIT_OBJECT_DIRECTORY",
 ];
 
-/** For a hook that gets only the variables that it asks for: those that a plan is made from. */
+/** The variables that planning reads. Some hosts pass a hook only the variables that it lists. */
 export const INHERITED_VARIABLES: string[] = [
   ...GIT_LOCATIONS,
   ...["DIRENV_DIFF", "DIRENV_DIR", "DIRENV_FILE", "DIRENV_WATCHES", "DIRENV_CONFIG", "XDG_DATA_HOME"],

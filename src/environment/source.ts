@@ -9,7 +9,7 @@ export type VariableChanges = Record<string, string | null>;
 
 /** What one source has done to an environment, in a form that can be taken off it, or put on another. */
 export interface Layer {
-  /** The variables that it set or removed, but for PATH. */
+  /** The variables that it set or removed, except PATH. */
   variables: VariableChanges;
   /** The entries that it added to PATH. */
   path: string[];

@@ -67,8 +67,9 @@ export function editableFolders(prefix: string): string[] {
     const folder = `${prefix}/lib/${version}/site-packages`;
     return namesIn(folder).flatMap((name) => {
       const isFinder = name.startsWith("__editable__") && name.endsWith("_finder.py");
-      const text =
-        (isFinder || name.endsWith(".pth")) && isFile(`${folder}/${name}`) ? (readText(`${folder}/${name}`) ?? "") : "";
+      const mayListFolders = isFinder || name.endsWith(".pth");
+      if (!mayListFolders || !isFile(`${folder}/${name}`)) return [];
+      const text = readText(`${folder}/${name}`) ?? "";
       if (!isFinder) return text.match(/^\/.*$/gm) ?? [];
       // setuptools maps each package to its own folder, whose parent is the one to search.
       return (/^MAPPING\b.*/m.exec(text)?.[0].match(/(?<=: ')\/[^']+/g) ?? []).map(dirname);
