@@ -38,7 +38,7 @@ export function buildGuard(request: GuardRequest): Guard {
     write,
     read,
     gitWrite: gitDirectories(write).flatMap(writableParts),
-    gitRead: gitDirectories([...(read ? write : []), ...(read ?? [])]),
+    gitRead: read ? gitDirectories([...write, ...read]) : [],
     worktree: own?.worktree ?? null,
     otherCheckouts,
     ...(request.spare && { spare: request.spare.map(resolveLinks) }),

@@ -39,11 +39,11 @@ function refusal(guard: Guard, access: Access, path: string): CdshError {
 }
 
 /** How programs report the kernel's refusal in their output. A link or a rename that Landlock denies gives EXDEV. */
-const REFUSAL =
+const KERNEL_REFUSAL =
   /permission denied|operation not permitted|cross-device link|no new privileges|\b(EACCES|EPERM|EXDEV)\b/i;
 
 export function showsRefusal(output: string): boolean {
-  return REFUSAL.test(output);
+  return KERNEL_REFUSAL.test(output);
 }
 
 export function describeAllowed(guard: Guard, access: "read" | "write"): string {
@@ -51,7 +51,7 @@ export function describeAllowed(guard: Guard, access: "read" | "write"): string 
   return `This session may ${access} ${allowed.map(printable).join(", ") || "only temporary files"}.`;
 }
 
-/** Throws for what a command's text shows that it must not do, or returns a line about what the kernel will deny. */
+/** Throws if a command's text shows a forbidden action. May return a warning about a write that the kernel will deny. */
 export function checkCommand(
   session: Session,
   guard: Guard,
@@ -67,7 +67,7 @@ export function checkCommand(
 
 const PATH_COUNT_LIMIT = 50;
 
-/** Explains beforehand a write that will be denied. The kernel says only "Permission denied", when cdsh is gone. */
+/** Explains a denied write beforehand. The kernel says only "Permission denied", and by then cdsh has exec'd. */
 export function predictedDenial(session: Session, effects: Effect[]): string | null {
   const writes = effectsOfKind(effects, "write", "delete").filter(({ hidesErrors }) => !hidesErrors);
   try {

@@ -33,15 +33,14 @@ export function denialHint(guard: Guard, output: string, start: string, effects:
   if (level === "no-renames" && /cross-device link|\bEXDEV\b/i.test(output))
     return "on this kernel, the fence keeps a program from moving or linking a file to another folder. A `cd` out of the worktree lifts it.";
   const bounds = fenceBounds(guard);
-  const directories = [...new Set([start, ...effects.flatMap(({ directory }) => directory ?? [])])].slice(
-    0,
-    DIRECTORY_COUNT_LIMIT,
-  );
+  const visited = new Set([start, ...effects.flatMap(({ directory }) => directory ?? [])]);
+  const directories = [...visited].slice(0, DIRECTORY_COUNT_LIMIT);
   // A shell also says "Permission denied" of a program that is not executable, so the programs' own paths are skipped.
   const programs = effects.map(({ program }) => basename(program));
   for (const line of output.split("\n").filter(showsRefusal).slice(0, LINE_COUNT_LIMIT))
     for (const path of pathsIn(line.slice(0, LINE_LENGTH_LIMIT), directories)) {
-      const cause = !programs.includes(basename(path)) && fenceCauseAt(guard, bounds, path, line);
+      if (programs.includes(basename(path))) continue;
+      const cause = fenceCauseAt(guard, bounds, path, line);
       if (cause) return cause;
     }
   return null;

@@ -41,8 +41,8 @@ export function fenceSupport(): { level: "whole" | "no-renames" | "none"; limit:
 }
 
 /**
- * Whether a command runs under the kernel's rules for the fence. One whose text shows all that it writes has been
- * checked already, so it is spared those rules where they would hinder it.
+ * Whether the kernel should enforce the fence on a command. A command whose text shows all its writes has been checked
+ * already, so it runs unconfined if the kernel would block a write that the fence allows.
  */
 function fenceNeedsKernel(fence: Guard, effects: Effect[] | undefined): boolean {
   const { level } = fenceSupport();
@@ -53,7 +53,7 @@ function fenceNeedsKernel(fence: Guard, effects: Effect[] | undefined): boolean 
 }
 
 export interface Confinement {
-  /** The words that a program must be started with. Empty where this process is itself confined. */
+  /** The sandbox command to put before a program. Empty where this process is itself confined. */
   prefix: string[];
   variables: Variables;
 }

@@ -31,7 +31,7 @@ export function refuseWritesToOthers(fence: Guard, bounds: FenceBounds, effects:
     const removedCheckout = effect.kind === "delete" && bounds.closed.find((root) => isWithin(root, path));
     if (removedCheckout)
       throw new CdshError(
-        `the fence does not allow removing another checkout, ${printable(removedCheckout)}.\n${wayOut(bounds)}`,
+        `the fence does not allow removing another checkout, ${printable(removedCheckout)}.\n${suggestCd(bounds.closed[0] ?? "/")}`,
       );
     if (checkout)
       throw new CdshError(
@@ -40,8 +40,8 @@ export function refuseWritesToOthers(fence: Guard, bounds: FenceBounds, effects:
   }
 }
 
-function wayOut({ closed: [main = "/"] }: FenceBounds): string {
-  return `If that is meant, first run \`cd ${suggestedWord(main)}\` on its own.`;
+function suggestCd(checkout: string): string {
+  return `If that is meant, first run \`cd ${suggestedWord(checkout)}\` on its own.`;
 }
 
 /** The real path that an action changes. Removing or replacing a link leaves the link's target alone. */
@@ -53,8 +53,9 @@ function affectedPath(action: FileAction): string {
 
 /** The first folder above a closed checkout in which the text makes or removes an entry. */
 export function restrictedParent(bounds: FenceBounds, effects: Effect[]): string | undefined {
-  const actions = isLinux ? effectsOfKind(effects, "write", "delete") : [];
-  const above = actions.length > 0 ? foldersAboveClosed(bounds) : [];
+  const actions = effectsOfKind(effects, "write", "delete");
+  if (!isLinux || actions.length === 0) return undefined;
+  const above = foldersAboveClosed(bounds);
   return actions
     .filter((each) => each.kind === "delete" || each.how === "replace" || stat(each.path) === null)
     .map((each) => existingParent(affectedPath(each)))
@@ -70,14 +71,15 @@ export function refuseGitInOthers(guard: Guard, command: Command | null, effects
     if (checkouts.length === 0 && command && isAimedByExpansion(command))
       throw new CdshError(`${cause} in a directory that the command's text does not show.\nWrite its path out.`);
     // A submodule belongs to the checkout around it.
-    const other = checkouts
-      .map((root) => [root, ...checkoutsAround(root).map((each) => each.root)])
-      .map((roots) => roots.find((root) => root === worktree || otherCheckouts.includes(root)))
-      .find((root) => root !== undefined && root !== worktree);
+    const ownerOf = (checkout: string): string | undefined =>
+      [checkout, ...checkoutsAround(checkout).map(({ root }) => root)].find(
+        (root) => root === worktree || otherCheckouts.includes(root),
+      );
+    const other = checkouts.map(ownerOf).find((root) => root !== undefined && root !== worktree);
     if (other === undefined) continue;
     throw new CdshError(
       `${cause} in another checkout, ${printable(other)}.\nThis session's worktree is ${printable(worktree)}.` +
-        (isFence ? ` ${wayOut({ closed: [other], write: [] })}` : ""),
+        (isFence ? ` ${suggestCd(other)}` : ""),
     );
   }
 }

@@ -34,6 +34,7 @@ export function fenceOf(session: Session, config: Config): Guard | null {
   const unlisted = checkoutsAround(session.record.workspace)
     .filter(({ commonDirectory }) => repositories.includes(commonDirectory))
     .map(({ root }) => root);
+  const allCheckouts = new Set([...repositories.flatMap(checkoutsOf), ...unlisted]);
   return {
     version: FORMAT_VERSION,
     write,
@@ -41,9 +42,7 @@ export function fenceOf(session: Session, config: Config): Guard | null {
     gitWrite: repositories.flatMap(writableParts),
     gitRead: [],
     worktree: write[0],
-    otherCheckouts: [...new Set([...repositories.flatMap(checkoutsOf), ...unlisted])].filter(
-      (root) => !write.includes(root),
-    ),
+    otherCheckouts: [...allCheckouts].filter((root) => !write.includes(root)),
     spare: (session.record.adapter.notes ?? []).map(resolveLinks),
     isFence: true,
   };

@@ -24,19 +24,19 @@ export interface Denial {
   matches: PathTest;
 }
 
-/** A host's rules when it is started in `project` with the command line `words`, which is empty when unknown. */
-export type DenialReader = (project: string, words: string[]) => Promise<Denial[]>;
+/** Reads the deny rules of a host that is started in `project`. `argv` is its command line, or empty when unknown. */
+export type DenialReader = (project: string, argv: string[]) => Promise<Denial[]>;
 
 /** The hosts' readers, by the host's name. hosts/index.ts fills the table, since this layer may import no host. */
 export const DENIAL_READERS: Record<string, DenialReader> = {};
 
 /** The rules of a host that runs in `project`, for the repository's checkouts where the host would miss them. */
-export async function extendedDenials(read: DenialReader, project: string, words: string[]): Promise<Denial[]> {
+export async function extendedDenials(read: DenialReader, project: string, argv: string[]): Promise<Denial[]> {
   const own = findTrustedCheckout(project);
   if (own === null) return [];
   const denialsAt = async (root: string): Promise<Denial[]> => {
-    const denials = await read(resolve(root, `./${pathBelow(project, own.root)}`), words);
-    // A rule that denies all of another checkout only serves to keep the host in its own, and is not extended.
+    const denials = await read(resolve(root, `./${pathBelow(project, own.root)}`), argv);
+    // A rule that matches any name denies the whole checkout. It only keeps the host in its own, and is not extended.
     return root === own.root ? denials : denials.filter(({ matches }) => !matches(`${root}/any name`));
   };
   const extend = async (root: string): Promise<Denial[]> =>
@@ -58,8 +58,8 @@ export async function deniedToRead({ record }: Session): Promise<PathTest> {
   const read = DENIAL_READERS[record.host ?? ""];
   if (read === undefined) return () => false;
   const project = record.adapter.root ?? record.workspace;
-  const words = commandLineOf(record.openIn ? livePid(record.openIn) : null);
-  const denials = [...(await read(project, words)), ...(await extendedDenials(read, project, words))];
+  const argv = commandLineOf(record.openIn ? livePid(record.openIn) : null);
+  const denials = [...(await read(project, argv)), ...(await extendedDenials(read, project, argv))];
   return (path) => denials.some(({ access, matches }) => access === "read" && matches(path));
 }
 

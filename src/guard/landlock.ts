@@ -16,6 +16,7 @@ const RESTRICT_SELF = 446;
 const AT_FDCWD = -100;
 const O_PATH = 0o10000000;
 const RESOLVE_NO_SYMLINKS = 4;
+const CREATE_RULESET_VERSION = 1;
 const RULE_PATH_BENEATH = 1;
 const PR_SET_NO_NEW_PRIVS = 38;
 const EINVAL = 22;
@@ -40,7 +41,7 @@ const PATH_OFFSET = 64;
 
 /** Negative when there is no Landlock. */
 export function landlockAbi(): number {
-  abi ??= Number(libc.syscall(CREATE_RULESET, 0, 0, 1, 0));
+  abi ??= Number(libc.syscall(CREATE_RULESET, 0, 0, CREATE_RULESET_VERSION, 0));
   return abi;
 }
 
@@ -56,7 +57,8 @@ export function landlockFault(): string | null {
 export function restrictWithLandlock(policy: Policy): void {
   // ABI 1 has 13 rights, and each of the next two adds one.
   const supportedRights = (1 << (12 + Math.min(landlockAbi(), GUARD_ABI))) - 1;
-  const handled = supportedRights & ~(policy.read ? 0 : READS) & ~(policy.closed ? MAKE_DEVICES : 0);
+  const unrestricted = (policy.read ? 0 : READS) | (policy.closed ? MAKE_DEVICES : 0);
+  const handled = supportedRights & ~unrestricted;
   const ruleset = Number(libc.syscall(CREATE_RULESET, writeStruct(handled), 8, 0, 0));
   if (ruleset < 0) throw failure();
   const allow = (paths: string[], rights: number): void => {
@@ -90,6 +92,7 @@ function allowPath(ruleset: number, path: string, rights: number): void {
   const how = writeStruct(O_PATH | O_CLOEXEC, 0, RESOLVE_NO_SYMLINKS);
   const descriptor = Number(libc.syscall(OPENAT2, AT_FDCWD, address + PATH_OFFSET, how, 24));
   if (descriptor < 0) return;
+  // EINVAL: the path is a file, which cannot take a folder's rights.
   if (!addRule(ruleset, descriptor, rights) && errno() === EINVAL) addRule(ruleset, descriptor, rights & FILE_RIGHTS);
   libc.close(descriptor);
 }

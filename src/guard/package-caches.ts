@@ -10,7 +10,7 @@ import { homeDirectory, xdgDirectory } from "../system/paths.ts";
 interface Manager {
   program: string;
   folders: string[];
-  /** Locks that lie beside its `bin` folder, whose parent therefore cannot be granted. */
+  /** Lock files, granted one by one because their folder also holds `bin`. */
   files?: string[];
 }
 
@@ -26,7 +26,7 @@ export function packageCaches(): string[] {
 
 /** Makes the folders that tools add to the home when they first run, since a fenced program cannot add one there. */
 export function makeToolFolders(project: string): void {
-  packageCaches();
+  packageCaches(); // Called only to make the missing ones.
   const uses = (...names: string[]): boolean => names.some((name) => stat(`${project}/${name}`) !== null);
   const names = [
     ...[".cache", ".config", ".local"],

@@ -3,7 +3,7 @@ import type { Guard } from "../session/store/guard-record.ts";
 import { configFile, sessionFile, sessionFolder, stateDirectory, temporaryFolder } from "../session/store/locations.ts";
 import type { Session } from "../session/types.ts";
 import { isLinux } from "../system/libc.ts";
-import { realPath } from "../system/native-files.ts";
+import { realPath, realPathOrGiven } from "../system/native-files.ts";
 import { homeDirectory, isWithin, xdgDirectory } from "../system/paths.ts";
 import { resolveLinks } from "../system/resolve-links.ts";
 import { closedCheckout, type FenceBounds, foldersAboveClosed } from "./fence.ts";
@@ -44,7 +44,7 @@ const SYSTEM_FOLDERS = isLinux
 const BASIC_DEVICES = ["null", "zero", "full", "random", "urandom", "tty", "ptmx", "pts"].map((name) => `/dev/${name}`);
 
 export function fenceBounds({ write, gitWrite, spare = [], otherCheckouts }: Guard): FenceBounds {
-  const open = [...spare, realPath(stateDirectory()) ?? stateDirectory()];
+  const open = [...spare, realPathOrGiven(stateDirectory())];
   const holdsNoCheckout = (path: string): boolean => !otherCheckouts.some((root) => isWithin(root, path));
   return { closed: otherCheckouts, write: [...write, ...gitWrite, ...open.filter(holdsNoCheckout)] };
 }
@@ -62,7 +62,7 @@ function fencePolicy(session: Session, fence: Guard): Policy {
 
 export function policyFor(session: Session, guard: Guard): Policy {
   if (guard.isFence) return fencePolicy(session, guard);
-  const state = realPath(stateDirectory()) ?? stateDirectory();
+  const state = realPathOrGiven(stateDirectory());
   const inState = (path: string): string => state + path.slice(stateDirectory().length);
   const guarded = [session.record.workspace, state, ...guard.otherCheckouts];
   const isUnguarded = (path: string): boolean => !guarded.some((root) => isWithin(root, path) || isWithin(path, root));

@@ -26,13 +26,14 @@ export function seatbeltPrefix(policy: Policy): string[] {
   const parameters: string[] = [];
   const filters = (paths: string[]): string =>
     paths.map((path) => `(subpath (param "P${parameters.push(path) - 1}"))`).join(" ");
-  const writable = policy.closed ? "" : `${HERE_DOCUMENTS} ${filters([...policy.write, ...policy.devices])}`;
-  // The last rule that matches decides, so a fence's paths go from the outermost in.
-  const fenceRules = policy.closed
-    ?.concat(policy.write)
-    .sort((a, b) => a.length - b.length)
-    .map((path) => `(${policy.closed?.includes(path) ? "deny" : "allow"} file-write* ${filters([path])})`);
-  const profile = fenceRules ? [...ALLOW_ALL, ...fenceRules] : [...DENY_WRITES, `(allow file-write* ${writable})`];
+  const { closed } = policy;
+  const writable = closed ? "" : `${HERE_DOCUMENTS} ${filters([...policy.write, ...policy.devices])}`;
+  const profile = closed ? [...ALLOW_ALL] : [...DENY_WRITES, `(allow file-write* ${writable})`];
+  if (closed) {
+    // The last rule that matches decides, so a fence's paths go from the outermost in.
+    for (const path of [...closed, ...policy.write].sort((a, b) => a.length - b.length))
+      profile.push(`(${closed.includes(path) ? "deny" : "allow"} file-write* ${filters([path])})`);
+  }
   if (policy.read) {
     // Only contents are denied, so `realpath` can still look at each ancestor. The loader reads the root itself.
     profile.push("(deny file-read-data)", `(allow file-read-data (literal "/") ${writable} ${filters(policy.read)})`);
