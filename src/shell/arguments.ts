@@ -6,9 +6,9 @@ import { CdshError, EXIT } from "../system/errors.ts";
 export interface OwnOptions {
   session?: string;
   workdir?: string;
-  /** For the command alone: they do not steer cdsh. */
+  /** From `--env`. Only the command gets them: cdsh does not read them. */
   variables: Record<string, string>;
-  /** How many arguments they take up. */
+  /** How many arguments these options take up. */
   count: number;
 }
 
@@ -53,10 +53,16 @@ export function readShellArguments(args: string[], shellName: string): ShellArgu
       if (option === "--login") letters += "l";
       continue;
     }
-    // zsh takes the rest of the word as the value of -o, and its -O has none; bash takes a word for each.
-    const [beforeO = "", ...values] = (isZsh ? option : option.replaceAll("O", "o")).split("o");
-    letters += isZsh ? beforeO : option;
-    index += isZsh ? Number(values.length === 1 && values[0] === "") : values.length;
+    if (isZsh) {
+      // The value of -o is the rest of the word, or else the next word.
+      const [beforeO = ""] = option.split("o");
+      letters += beforeO;
+      if (option === `${beforeO}o`) index++;
+    } else {
+      // Each -o and -O takes the next word as its value.
+      letters += option;
+      for (const letter of option) if (letter === "o" || letter === "O") index++;
+    }
   }
   return {
     commandIndex: letters.includes("c") && index < args.length ? index : null,

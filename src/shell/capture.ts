@@ -4,8 +4,7 @@ import { mayCloseStderr, mentionsLastCommand } from "../script/tokens.ts";
 import type { Config } from "../session/config.ts";
 import type { Opening } from "../session/types.ts";
 import { ENTRIES } from "../system/entries.ts";
-import type { ByteString } from "../system/text.ts";
-import { shellQuote } from "../system/text.ts";
+import { type ByteString, shellQuote } from "../system/text.ts";
 import { byteWord, prefixed, preservingLastArgument } from "./shell-code.ts";
 
 // Adds the code by which the shell reports a `cd`.
@@ -22,7 +21,7 @@ export interface CallSnapshot {
   call: { id: string; revision: number };
   /** The host runs the command in a subshell, so `$$` is not the shell that reports. */
   inSubshell: boolean;
-  /** The directory must still exist. Otherwise a command that removes the one it ends in just moves nothing. */
+  /** If true, a final directory that no longer exists is an error. If false, the session then just stays. */
   endsInCd: boolean;
 }
 
@@ -78,6 +77,7 @@ export function captureAnyChange(capture: CaptureRequest): string {
   const edits = innerEdits.length > EDIT_LIMIT ? [] : innerEdits;
   if (beforeLast) edits.push(beforeLast);
   else if (mayLoseTrap && script.end !== null) edits.push({ at: script.end, text: `; ${reportCode(capture, 1)}` });
+  // `own-trap` is an unused argument, by which the code of `beforeLastCommand` recognises this trap.
   const onExit = `{ __cdsh 0 1 own-trap || exit 1; } ${silencingRedirections(text)}${hostTrap ? `; ${hostTrap}` : ""}`;
   return prefixed(
     `{ ${preservingLastArgument(`${defineReporter(capture)}; trap ${shellQuote(onExit)} EXIT`)}; } 2>/dev/null`,
@@ -115,7 +115,9 @@ function silencingRedirections(script: string): string {
 function editsOf(capture: CaptureRequest, command: SimpleCommand, mayLoseTrap: boolean): Edit[] {
   const name = commandNameOf(command) ?? "";
   if (name === "trap") return trapEdits(capture, command);
-  if (name === "exec" ? command.words.length < 2 : !(mayLoseTrap && EXITS.includes(name))) return [];
+  const replacesShell = name === "exec" && command.words.length > 1;
+  const mayExitWithoutTrap = mayLoseTrap && EXITS.includes(name);
+  if (!replacesShell && !mayExitWithoutTrap) return [];
   return [
     { at: command.start, text: `{ ${reportCode(capture, 0)}; ` },
     { at: command.end, text: "; }" },
@@ -150,15 +152,14 @@ function beforeLastCommand(
   if (commands.some(({ inFunction }) => inFunction === name)) return null;
   if (mentionsLastCommand(text.slice(last.start))) return null;
   const word = shellQuote(name);
-  const check = isZsh ? ":" : "case $(trap -p EXIT) in *own-trap*) trap - EXIT;; esac";
-  const untrap = mayLoseTrap ? check : "trap - EXIT";
+  if (word.includes("\n")) return null;
+  const untrapIfOurs = isZsh ? ":" : "case $(trap -p EXIT) in *own-trap*) trap - EXIT;; esac";
+  const untrap = mayLoseTrap ? untrapIfOurs : "trap - EXIT";
   const statusForOperator = last.lastAfter === "||" ? "! :" : ":";
   // If the move is not saved the trap stays, to fail the call.
   const reportNow = `if __cdsh 0 1; then ${untrap}; else __cdsh() { return "$(($1 ? $1 : $2))"; }; fi`;
-  const words = `{ typeset -f -- ${word} || alias -- ${word} || ${reportNow}; ${statusForOperator}; }`;
-  return word.includes("\n")
-    ? null
-    : { at: last.start, text: `${words} ${silencingRedirections(text)} ${last.lastAfter} ` };
+  const code = `{ typeset -f -- ${word} || alias -- ${word} || ${reportNow}; ${statusForOperator}; }`;
+  return { at: last.start, text: `${code} ${silencingRedirections(text)} ${last.lastAfter} ` };
 }
 
 function edited(script: string, edits: Edit[]): string {

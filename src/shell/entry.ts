@@ -28,7 +28,10 @@ import { finalScript } from "./script.ts";
 
 // Shell mode: works out whose call this is, starts it, and becomes the real shell.
 
-/** Returns only when the arguments look like a mistyped cdsh command. */
+/**
+ * Returns only when the arguments look like a mistyped cdsh command. `linkName` is the name of the link, such as
+ * `bash`, through which cdsh was started, or null if it was started as `cdsh`.
+ */
 export async function runShellMode(linkName: string | null, given: string[]): Promise<void> {
   try {
     const options: OwnOptions = linkName ? { variables: {}, count: 0 } : readOwnOptions(given);
@@ -93,14 +96,11 @@ async function runShell(linkName: string | null, options: OwnOptions, args: stri
   if (givenText === null && isMistypedCommand(args, shellName)) return;
   const plan = await environmentPlan(call);
   const readsStartUp = readsProfile || isLogin || hasStartUpFile(shellName);
-  const restores =
-    plan !== null &&
-    givenText !== null &&
-    isBourneShell(shell.path) &&
-    (readsStartUp || wrapped?.hasFunctions === true);
+  const mayOverwriteEnvironment = readsStartUp || wrapped?.hasFunctions === true;
+  const restores = plan !== null && givenText !== null && isBourneShell(shell.path) && mayOverwriteEnvironment;
   if (commandIndex !== null) {
-    const how = { opening, wrapped, shellPath: shell.path, readsStartUp, restores, hasEnvironment: plan !== null };
-    const script = await finalScript({ ...call, ...how }, variables);
+    const details = { opening, wrapped, shellPath: shell.path, readsStartUp, restores, hasEnvironment: plan !== null };
+    const script = await finalScript({ ...call, ...details }, variables);
     if (script !== givenText) argv[commandIndex] = Buffer.from(script, "latin1");
   }
   const name = wrapped?.hidesLink ? shell.path : calledAs;

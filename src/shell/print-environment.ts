@@ -16,7 +16,7 @@ export async function printEnvironment([state, id = "", workspace = "", director
     const variables = { CDSH_INSIDE: insideMarker({ id, host: null }, null) };
     const changes = plan ? await environmentVariables(plan, { id, guard: null, prefix: [], variables }) : {};
     for (const [name, value] of Object.entries(changes))
-      print((value === null ? [name] : [name, value.toWellFormed()]).map(encodeURIComponent).join("="));
+      print(encodeURIComponent(name) + (value === null ? "" : `=${encodeURIComponent(value.toWellFormed())}`));
   } catch (error) {
     exitWith(error);
   }

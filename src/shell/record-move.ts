@@ -4,8 +4,7 @@ import { describeMove } from "../session/move/move.ts";
 import { libc } from "../system/libc.ts";
 import { processDirectory } from "../system/native-files.ts";
 import { exitWith, tell } from "../system/stdio.ts";
-import type { CallSnapshot } from "./capture.ts";
-import { NOT_SAVED } from "./capture.ts";
+import { type CallSnapshot, NOT_SAVED } from "./capture.ts";
 
 // Saves the move of a session whose command has ended in another directory. capture.ts adds the call that leads here.
 

@@ -13,7 +13,7 @@ import type { Variables } from "../system/replace-process.ts";
 import { exitWith, tell } from "../system/stdio.ts";
 import { toText } from "../system/text.ts";
 import { type CallSnapshot, type CaptureRequest, captureAnyChange, captureClosingCd } from "./capture.ts";
-import { withOpeningWords } from "./opening-words.ts";
+import { withPrologue } from "./prologue.ts";
 import type { ShellCall } from "./shell-call.ts";
 
 // Writes the text that the real shell gets. What is to happen has been decided in src/call.
@@ -21,7 +21,7 @@ import type { ShellCall } from "./shell-call.ts";
 /** The longest argument that Linux takes. */
 const ARGUMENT_LIMIT = 131_071;
 
-/** A command that cannot move the session, and needs no words before it, comes back as it is. */
+/** A command that cannot move the session, and needs no prologue, comes back as it is. */
 export async function finalScript(call: ShellCall, variables: Variables): Promise<string> {
   if (!isBourneShell(call.shellPath)) return forOtherShell(call);
   const rule = followRule(call);
@@ -31,7 +31,7 @@ export async function finalScript(call: ShellCall, variables: Variables): Promis
   if (target !== null) await saveMove(call, target);
   const visit = rule.isVisit ? { from: call.directory, endsInCd: endsInCd(call.command) } : undefined;
   const wrap = (text: string): string => call.wrapped?.wrap(text, visit) ?? text;
-  const text = withOpeningWords(call, target === null ? withCapture(call, rule) : call.command.text, variables);
+  const text = withPrologue(call, target === null ? withCapture(call, rule) : call.command.text, variables);
   const whole = wrap(text);
   if (whole.length <= ARGUMENT_LIMIT || text === call.command.text) return whole;
   tell(staysLine(call, "this command is too long to be followed"));
@@ -66,8 +66,8 @@ function certainTarget(call: ShellCall): string | null {
   const [cd] = call.command.script?.commands ?? [];
   const [name, operand, more] = cd?.words ?? [];
   const isPlain = cd && name?.raw === "cd" && name.start === cd.start && operand?.literal && !more;
-  if (!isPlain || call.command.text.includes(">") || call.reason === "recovery" || call.guard || call.wrapped)
-    return null;
+  if (!isPlain || call.command.text.includes(">")) return null;
+  if (call.reason === "recovery" || call.guard || call.wrapped) return null;
   if (mayHaveFunctions(call) || call.hasEnvironment || process.env.CDPATH || process.env.SHELLOPTS) return null;
   const given = operand.raw === "-" ? call.session.record.previous : literalTarget(cd);
   // The shell checks each folder before a `..`, and resolves `..` from the PWD that it inherits, which may hold links.
@@ -104,9 +104,10 @@ function withCapture(call: ShellCall, { mode, isLoneCd, remark }: FollowRule): s
 }
 
 function snapshotOf(
-  { opening, config, wrapped, session: { record } }: ShellCall,
+  { opening, config, wrapped, session }: ShellCall,
   moves: "closing-cd" | "any-change",
 ): CallSnapshot {
+  const { record } = session;
   return {
     opening: { ...opening, workspace: isDirectory(record.workspace) ? record.workspace : undefined },
     state: stateDirectory(),

@@ -8,12 +8,12 @@ export function byteWord(text: string, quote: (text: string) => string = shellQu
   return toBytes(quote(text));
 }
 
-/** Runs `words`, and then sets `$_` back. */
-export function preservingLastArgument(words: string): string {
-  return `__cdsh_last=\${_-}; ${words}; : "$__cdsh_last"`;
+/** Runs `code`, and then sets `$_` back. */
+export function preservingLastArgument(code: string): string {
+  return `__cdsh_last=\${_-}; ${code}; : "$__cdsh_last"`;
 }
 
-/** Puts `words`, which must succeed, before a script. After a `;`, bash would not `exec` the `b` of `a && b`. */
-export function prefixed(words: string, script: string): string {
-  return `${words}${isJoinableList(script) ? " && " : "; "}${script}`;
+/** Puts `code`, which must succeed, before a script. After a `;`, bash would not `exec` the `b` of `a && b`. */
+export function prefixed(code: string, script: string): string {
+  return `${code}${isJoinableList(script) ? " && " : "; "}${script}`;
 }
