@@ -11,7 +11,7 @@ const REDEFINE = ["alias", "hash", "setopt", "unalias"];
 /** `set` with these can only end the script early, or make it print more. */
 const PLAIN_OPTION = /^([-+][eEuxv]*o?|errexit|nounset|pipefail|xtrace)$/;
 
-/** Carries out a command that only changes the shell's state, and says what can still be proven. Null for any other. */
+/** Simulates a builtin that only changes the shell's state, and says what can still be proven. Null for any other. */
 export function runBuiltin(name: string, args: Argument[], shell: ShellState): Proof | null {
   if (REDEFINE.includes(name)) return "none";
   if (WITHOUT_EFFECT.includes(name)) return "exact";

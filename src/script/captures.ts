@@ -12,7 +12,7 @@ interface Pipeline {
 
 /**
  * The recent pipelines whose output the script has captured, by `$(…)` or a pipe. They show where unknown arguments
- * may come from, as in `kill $(pgrep vite)`. Their words are expanded only if the code that reads `kill` or the like asks.
+ * may come from, as in `kill $(pgrep vite)`. Their words are expanded only when `take` is called.
  */
 export class Captures {
   private recent: Pipeline[] = [];

@@ -64,7 +64,7 @@ export function cdshRun({ args, variable }: Invocation): CdshRun {
   };
 }
 
-/** What the command changes, and on what. A move or a run of a program counts only if it names a session. */
+/** The command's action and operands. A move or a run of a program counts only if it names a session. */
 function actionOf(
   options: Options,
   isMove: boolean,

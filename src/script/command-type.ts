@@ -5,7 +5,7 @@ import type { Script } from "./parser.ts";
 /** An agent's command, parsed once. Callers use its effects, its script or tokens.ts, and never search the text. */
 export interface Command {
   text: ByteString;
-  /** Null when the parser does not understand the text. A lone read-only program is not parsed, so it lists nothing. */
+  /** Null when the parser does not understand the text. A lone read-only program is not parsed, and has no commands. */
   script: Script | null;
   /** For a text that is not bash, the target of a `cd` that is its first statement. */
   openingCd?: string | null;

@@ -14,8 +14,8 @@ export const CHANGE_DIRECTORY: readonly string[] = [...GO_TO_PATH, "popd"];
 const MODIFIERS = ["builtin", "command", "nocorrect", "noglob"];
 
 function wordsAfterModifiers({ words }: SimpleCommand): Word[] {
-  const name = words.findIndex(({ literal }) => !MODIFIERS.includes(literal ?? ""));
-  return name < 0 ? [] : words.slice(name);
+  const nameAt = words.findIndex(({ literal }) => !MODIFIERS.includes(literal ?? ""));
+  return nameAt < 0 ? [] : words.slice(nameAt);
 }
 
 /** Null when an expansion decides the name, and empty when the command only assigns or redirects. */
@@ -58,14 +58,15 @@ export function definesDirectoryChange(command: SimpleCommand, name: string): bo
  * new temporary folder are no other checkout, and do not count.
  */
 export function isAimedByExpansion({ text, script }: Command): boolean {
-  const isAimed = (command: SimpleCommand): boolean =>
-    command.words.some(
-      ({ literal, raw }, at) =>
-        literal === null &&
-        (changesDirectory(command) || /(^| )(-C |--git-dir|--work-tree)/.test(`${command.words[at - 1]?.raw} ${raw}`)),
-    );
   const isHarmless = /--show-toplevel|\bmktemp\b/.test(text) && !/worktree list|--git-(common-)?dir/.test(text);
-  return !isHarmless && (script?.commands.some(isAimed) === true || /\bGIT_(DIR|WORK_TREE)="?[$`]/.test(text));
+  if (isHarmless) return false;
+  const expandsDirectory = (command: SimpleCommand): boolean =>
+    command.words.some(({ literal, raw }, at) => {
+      if (literal !== null) return false;
+      const withPreviousWord = `${command.words[at - 1]?.raw} ${raw}`;
+      return changesDirectory(command) || /(^| )(-C |--git-dir|--work-tree)/.test(withPreviousWord);
+    });
+  return script?.commands.some(expandsDirectory) === true || /\bGIT_(DIR|WORK_TREE)="?[$`]/.test(text);
 }
 
 /** Whether the command is `cd -` or its like. */
@@ -73,7 +74,7 @@ export function goesBack(command: SimpleCommand): boolean {
   return changesDirectory(command) && command.words.some(({ literal }) => literal === "-");
 }
 
-/** Whether the command is all there is to the script, and does nothing on the side. */
+/** Whether the command is the whole script, and has no side effects. */
 export function isLone(script: string, command: SimpleCommand): boolean {
   const rest = script.slice(0, command.start) + script.slice(command.end);
   return !command.hasSideEffects && /^[\s;]*$/.test(rest.replace(/#.*/g, ""));

@@ -15,9 +15,9 @@ import type { Argument } from "./words.ts";
 import { workingDirectory } from "./working-directory.ts";
 import { unwrapped, type Wrapped } from "./wrappers.ts";
 
-// Takes one simple command, with its words expanded, to the rules of the function, builtin or program that it names.
+// Finds the effects of one simple command, with its words expanded, by the function, builtin or program that it names.
 
-/** The walk that has come to the command, and goes on through any script that the command runs. */
+/** The walk in progress (walk.ts). It is called back for any script that the command runs. */
 export interface Walker {
   readonly findings: Findings;
   walkTree(text: string, tree: SyntaxNode | undefined, shell: ShellState): void;
@@ -48,7 +48,7 @@ export function dispatch([path, ...args]: Argument[], context: CommandContext): 
   const { shell, walker } = context;
   walker.findings.stashes.noteProgram(path ?? "", args);
   if (path?.includes("/")) {
-    // A program at another path may be anything that bears a known name.
+    // Outside the system's folders, a known name such as `rm` may be any program.
     if (!SYSTEM_PROGRAM.test(path)) walker.findings.limitProof("none");
     walker.findings.mention([path], context);
   }
@@ -68,7 +68,7 @@ function walkCdsh(args: Argument[], context: CommandContext): void {
   if (move) findings.sessionMove = { by: move, session };
 }
 
-/** A name that an expansion decides, or a script of the project's own: ./test is not the `test` of the tables. */
+/** For a name that an expansion decides, or a relative path: `./test` is not the system's `test`. */
 function walkUnknownProgram(path: Argument, args: Argument[], context: CommandContext): void {
   const { findings } = context.walker;
   const name = basename(path ?? "");
@@ -144,8 +144,9 @@ function walkInnerShell(args: Argument[], { shell, walker, directory, variables,
   inner.directory = directory;
   for (const [name, value] of variables) inner.set(name, value);
   inner.parameters = options.operands.slice(2);
-  const fromInput = options.operands.length === 0 ? input : null;
-  walker.walkText((options.has("-c") ? options.operands[0] : fromInput) ?? null, inner);
+  const scriptOnStdin = options.operands.length === 0 ? input : null;
+  const script = options.has("-c") ? options.operands[0] : scriptOnStdin;
+  walker.walkText(script ?? null, inner);
 }
 
 /** `gitArgs` differ from the run's own for `gh pr checkout`, which does what `git switch` does. */
@@ -163,7 +164,7 @@ function walkOtherProgram(run: Invocation, context: CommandContext): void {
   const actions = programActions(run);
   const uses = actions.includes(UNKNOWN) || name === "curl" ? portAndPackageUses(name, args, context.variables) : [];
   const directory = workingDirectory(name, args, run.directory);
-  // The option that names the other folder is relative to this one.
+  // In `make -C dir file`, `dir` is relative to the shell's directory, and `file` to `dir`.
   for (const each of new Set([run.directory, directory])) findings.mention(args, { directory: each });
   findings.add(toText(name), { ...context, directory }, [...actions, ...uses]);
   findings.hasMovedLinks ||= name === "ln" || name === "mv";

@@ -123,7 +123,7 @@ export interface Discard extends Selection {
   spares?: { folders: boolean; repositories: boolean; patterns: string[] };
 }
 
-/** Takes commits off the branch: those since `base`, or the last for `amend`. `rebase` only if `base` is ahead. */
+/** Takes the commits since `base` off the branch. `amend` takes the last, and `rebase` none unless `base` is ahead. */
 export interface HistoryRewrite {
   how: "amend" | "reset" | "rebase" | "replay";
   base: string | null;
@@ -139,7 +139,7 @@ export type Action =
   | { kind: "port"; port: number }
   /** Loads or installs Node's packages, in `node_modules`. */
   | { kind: "packages"; how: "load" | "install" }
-  /** Runs after `by`, such as `cdsh cd`, has moved a session: the one named, or else the caller's own. */
+  /** Runs in the old directory, after `by`, such as `cdsh cd`, has moved a session: the one named, or the caller's. */
   | { kind: "behind"; by: string; session?: string | null }
   /** Deletes part of a folder, as `find -delete` does. With `isEverything`, no filter could spare a `.git`. */
   | ({ kind: "delete-within"; isEverything: boolean } & NamedPath)

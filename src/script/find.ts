@@ -19,7 +19,7 @@ interface Search {
 }
 
 export function find(run: Invocation): Action[] {
-  const search = searchOf(run.args);
+  const search = parseSearch(run.args);
   const remover = search.commands.find(([name]) => REMOVERS.includes(basename(name ?? "")));
   if (remover || search.tests.includes("-delete")) return [...deletionsOf(run, search, remover ?? []), UNKNOWN];
   const writes = search.tests.some((word) => /^-(fprint|fls)/.test(word ?? ""));
@@ -31,14 +31,15 @@ export function find(run: Invocation): Action[] {
 export function deletionsOfFound(run: Invocation): Action[] {
   return run.captured().flatMap(([first, ...filters]) => {
     const [name, ...args] = first ?? [];
-    const search = searchOf(args);
-    // What `xargs` is fed reaches the remover whole. A substitution may have been used for anything.
+    if (name !== "find") return [];
+    const search = parseSearch(args);
+    // Only a pipe straight into `xargs` passes on every result. Anything else counts as an unknown test, null.
     const tests = run.isRunByXargs && filters.length === 0 ? search.tests : [null];
-    return name === "find" ? deletionsOf(run, { ...search, tests }, [run.name, ...run.args]) : [];
+    return deletionsOf(run, { ...search, tests }, [run.name, ...run.args]);
   });
 }
 
-function searchOf(args: Argument[]): Search {
+function parseSearch(args: Argument[]): Search {
   const afterOptions = args.findIndex((word) => !/^-([EHLPXsx]+|O\d)$/.test(word ?? ""));
   const words = args.slice(Math.max(0, afterOptions));
   const expressionAt = words.findIndex((word) => /^(-.|[(!]$)/.test(word ?? ""));
@@ -59,11 +60,11 @@ function searchOf(args: Argument[]): Search {
 function deletionsOf({ directory }: Invocation, { starts, tests, commands }: Search, remover: Argument[]): Action[] {
   const type = tests.includes("-type") ? tests[tests.indexOf("-type") + 1] : undefined;
   const isRecursive = remover.some((word) => /^-\w*r|^--recursive/i.test(word ?? ""));
-  const reachesInside = !tests.includes("-maxdepth") && type !== "d" && remover[0] !== "rmdir";
+  const reachesNestedFiles = !tests.includes("-maxdepth") && type !== "d" && remover[0] !== "rmdir";
   const isEverything =
     commands.every((command) => command === remover) &&
     tests.every((word) => NO_FILTER.test(word ?? "?")) &&
-    (reachesInside || (isRecursive && type !== "f"));
+    (reachesNestedFiles || (isRecursive && type !== "f"));
   return starts.map((start) => {
     const named = namedPath(directory, start);
     return named ? { kind: "delete-within", isEverything, ...named } : UNSETTLED;

@@ -17,7 +17,7 @@ interface ProgramPlace {
   shell?: ShellState;
 }
 
-/** What may follow a move of the session, since it does the same in any directory. */
+/** Programs that do the same in any directory, and so may follow a move of the session. */
 const WORKS_ANYWHERE = [":", "[", "echo", "false", "printf", "sleep", "true"];
 const GIT_KEY = /^[a-z\d-]+\.([^=\n]*\.)?[a-z][a-z\d-]*$/;
 /** Only so many of the folders that a script has made are searched, so that a long script stays quick to read. */

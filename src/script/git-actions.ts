@@ -16,6 +16,7 @@ export const TRACKED: Uncommitted[] = ["unstaged", "staged"];
 
 const EXCLUSION = /^:(\/*[!^]|\((?:[^)]*,)?exclude[,)])/;
 
+/** Null, which means every path, if there are no words, or one is unknown or not UTF-8. */
 export function pathspecsOf(words: Argument[]): string[] | null {
   const isExact = words.length > 0 && words.every((word) => word !== null && toBytes(toText(word)) === word);
   return isExact ? withDefaultPath(words, ":/").map((word) => toText(word ?? "")) : null;
@@ -42,8 +43,8 @@ export function unstaging(words: Argument[]): GitAction {
 }
 
 /** Changes the current branch by any command but `git commit`. */
-export function writeHistory(replay?: HistoryRewrite): GitAction {
-  return { kind: "write-history", isCommit: false, rewrite: replay };
+export function writeHistory(rewrite?: HistoryRewrite): GitAction {
+  return { kind: "write-history", isCommit: false, rewrite };
 }
 
 export function rewrite(how: HistoryRewrite["how"], base: Argument | undefined): HistoryRewrite {

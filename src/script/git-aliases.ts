@@ -4,7 +4,7 @@ import { isKnownCommand } from "./git-commands.ts";
 import { isOn, readGitSettings } from "./git-settings.ts";
 import type { Argument } from "./words.ts";
 
-// Which of its commands git runs for a name that is none of them: by an alias, or by correcting a typing mistake.
+// Resolves a name that is not a git command as git would: by an alias, or by `help.autocorrect`.
 
 const NAME = /^[a-z][a-z\d-]*$/i;
 /** An alias may name another, or itself. */

@@ -35,6 +35,7 @@ const READ_ONLY = (
 ).split(" ");
 /** With these, `git branch` and `git tag` list, and an operand is a pattern or a commit. */
 const LISTING_OPTIONS = "-l --list --contains --no-contains --merged --no-merged --points-at";
+const PREVIEW_OPTIONS = "--dry-run --show-current-patch";
 /** Commands that make new files, and change no checkout that exists. */
 const MAKE_FILES = ["archive", "bundle", "clone", "format-patch", "init"];
 
@@ -44,22 +45,20 @@ const RULES: Record<string, Rule> = {
   stage: add,
   "update-index": () => [CHANGES_INDEX],
   apply: (options) => (options.has("--check --stat --numstat") && !options.has("--apply") ? [] : [CHANGES_FILES]),
-  mv: unlessDryRun((options) => [
-    CHANGES_FILES,
-    ...(options.has("-f --force")
-      ? [discard([...TRACKED, "untracked"], options.operands.slice(-1), { isExact: true })]
-      : []),
-  ]),
-  am: (options) => addsCommits(options),
+  mv: unlessDryRun((options) => {
+    if (!options.has("-f --force")) return [CHANGES_FILES];
+    return [CHANGES_FILES, discard([...TRACKED, "untracked"], options.operands.slice(-1), { isExact: true })];
+  }),
+  am: addsCommits,
   "cherry-pick": mergesOrPicks,
   merge: mergesOrPicks,
-  revert: (options) => addsCommits(options),
+  revert: addsCommits,
   commit,
   pull(options) {
     const [remote, branch] = options.operands;
     const rebases = options.has("-r --rebase") && options.value("--rebase") !== "false";
     const base = branch === undefined ? "@{upstream}" : remote && branch && `${remote}/${branch}`;
-    const adds = addsCommits(options, rebases ? rewrite("replay", base) : undefined).slice(1);
+    const adds = historyActions(options, rebases ? rewrite("replay", base) : undefined);
     return [MAY_SWITCH, fetching(options), ...withSources(adds, [base])];
   },
   rebase(options) {
@@ -68,20 +67,15 @@ const RULES: Record<string, Rule> = {
     const isUnderWay = options.has("--abort --continue --skip --quit --edit-todo");
     const isForced = options.has("-i -f -x --interactive --force-rebase --no-ff --exec --onto --autosquash --signoff");
     const replay = isUnderWay ? undefined : rewrite(isForced ? "replay" : "rebase", base);
-    return [
-      MAY_SWITCH,
-      ...(branch.length > 0 ? [switchTo(branch)] : []),
-      ...addsCommits(options, replay, TRACKED).slice(1),
-    ];
+    const switched = branch.length > 0 ? [switchTo(branch)] : [];
+    return [MAY_SWITCH, ...switched, ...historyActions(options, replay, TRACKED)];
   },
   "filter-branch": () => [CHANGES_FILES, writeHistory(rewrite("replay", null)), UNKNOWN],
   bisect({ operands, dashesAt }) {
     const [action, , good] = operands.slice(0, dashesAt ?? undefined);
     if (/^(log|view|visualize|terms|help|)$/.test(action ?? "")) return [];
-    return [
-      MAY_SWITCH,
-      ...(action === "reset" || (action === "start" && good === undefined) ? [] : [SWITCHES_TO_UNKNOWN]),
-    ];
+    const checksOutCandidate = action !== "reset" && !(action === "start" && good === undefined);
+    return checksOutCandidate ? [MAY_SWITCH, SWITCHES_TO_UNKNOWN] : [MAY_SWITCH];
   },
   checkout,
   switch: (options) => switches(options, "-c -C --create --orphan", "-C"),
@@ -123,10 +117,11 @@ const RULES: Record<string, Rule> = {
   branch(options) {
     const { operands } = options;
     const [first = null, second] = operands;
-    if (options.has("-m -M --move"))
-      return second === undefined
-        ? [CHANGES_INDEX, SWITCHES_TO_UNKNOWN, dropRef("heads", first)]
-        : [CHANGES_INDEX, dropRef("heads", first, { evenIfUsed: true }), dropRef("heads", second)];
+    if (options.has("-m -M --move")) {
+      const renamesCurrent = second === undefined;
+      if (renamesCurrent) return [CHANGES_INDEX, SWITCHES_TO_UNKNOWN, dropRef("heads", first)];
+      return [CHANGES_INDEX, dropRef("heads", first, { evenIfUsed: true }), dropRef("heads", second)];
+    }
     const replaced = options.has("-C -c --copy") ? operands.slice(-1) : operands.slice(0, 1);
     const overwritten = options.has("-f -C --force") ? replaced : [];
     const dropped = options.has("-d -D --delete") ? operands : overwritten;
@@ -155,8 +150,8 @@ const RULES: Record<string, Rule> = {
   },
   "symbolic-ref"(options) {
     const [ref, target] = options.operands;
-    if (ref !== "HEAD" || target === undefined)
-      return target !== undefined || options.has("-d --delete") ? [CHANGES_REPOSITORY] : [];
+    if (target === undefined) return options.has("-d --delete") ? [CHANGES_REPOSITORY] : [];
+    if (ref !== "HEAD") return [CHANGES_REPOSITORY];
     return [CHANGES_INDEX, switchTo([target?.replace("refs/heads/", "") ?? null])];
   },
   submodule: ({ operands: [action = "status"] }) =>
@@ -198,13 +193,10 @@ function unlessDryRun(rule: Rule): Rule {
 function add(options: Options): GitAction[] {
   if (options.has("-n --dry-run")) return [];
   const words = pathsIn(options);
-  const stagesNothing =
-    options.has("--refresh") || (words.length === 0 && !options.has("-A -u -p --all --update --patch"));
+  const selectsNothing = words.length === 0 && !options.has("-A -u -p --all --update --patch");
+  if (selectsNothing || options.has("--refresh -N --intent-to-add")) return [CHANGES_INDEX];
   const more = options.has("-u -p --update --patch") ? [] : untracked(options, "-f --force");
-  return [
-    CHANGES_INDEX,
-    ...(stagesNothing || options.has("-N --intent-to-add") ? [] : [staging(["unstaged", ...more], words)]),
-  ];
+  return [CHANGES_INDEX, staging(["unstaged", ...more], words)];
 }
 
 /** A commit counts as changing files, since its hooks may. */
@@ -237,20 +229,24 @@ function withSources(actions: GitAction[], words: (Argument | undefined)[]): Git
   return actions.map((each) => (each.kind === "write-history" ? { ...each, sources: words.map(textOf) } : each));
 }
 
+function addsCommits(options: Options): GitAction[] {
+  return options.has(PREVIEW_OPTIONS) ? [] : [CHANGES_FILES, ...historyActions(options)];
+}
+
 /**
- * The actions of a merge, a rebase or the like. The first is CHANGES_FILES, which a caller may cut off and replace.
- * By default `--abort` discards only what is staged, as `reset --merge` does.
+ * What a merge, a rebase or the like does besides changing the checkout. By default `--abort` discards only what is
+ * staged, as `reset --merge` does.
  */
-function addsCommits(
+function historyActions(
   options: Options,
   replay?: HistoryRewrite,
   abortDiscards: Uncommitted[] = ["staged"],
 ): GitAction[] {
-  if (options.has("--dry-run --show-current-patch")) return [];
+  if (options.has(PREVIEW_OPTIONS)) return [];
   const resets = options.has("--abort --skip") ? [discard(abortDiscards, [], { needsOperation: true })] : [];
   const stashes = options.has("--autostash") ? [discard(TRACKED, [], { isStashed: true, isRestored: true })] : [];
   const history: GitAction[] = options.has("--abort --quit") ? [] : [writeHistory(replay)];
-  return [CHANGES_FILES, ...resets, ...stashes, ...history];
+  return [...resets, ...stashes, ...history];
 }
 
 function checkout(options: Options, directory: string | null): GitAction[] {
@@ -261,14 +257,14 @@ function checkout(options: Options, directory: string | null): GitAction[] {
     dashesAt ?? (word === undefined || options.has("-b -B --orphan") || !isPath(word, directory) ? 1 : 0);
   const words = options.has("--pathspec-from-file") ? [null] : operands.slice(revisionCount);
   if (words.length === 0 && !options.has("-p --patch")) return switches(options, "-b -B --orphan", "-B");
-  const source =
-    revisionCount > 0 && word !== undefined ? { from: textOf(word), sparesNew: !options.has("--no-overlay") } : null;
-  return [CHANGES_FILES, discard(source ? TRACKED : ["unstaged"], words, source ?? {})];
+  const restoresFromIndex = revisionCount === 0 || word === undefined;
+  if (restoresFromIndex) return [CHANGES_FILES, discard(["unstaged"], words)];
+  return [CHANGES_FILES, discard(TRACKED, words, { from: textOf(word), sparesNew: !options.has("--no-overlay") })];
 }
 
 /** `creating` are the options that name a new branch, and `resetting` those that may replace one. */
 function switches(options: Options, creating: string, resetting: string): GitAction[] {
-  // `--force` is also how `--force-create` begins, but has no value.
+  // `--force` also matches as an abbreviation of `--force-create`. It has no value, and is filtered out.
   const resetBranches = [...options.values(resetting), ...options.values("--force-create")].filter(
     (name) => name !== undefined,
   );

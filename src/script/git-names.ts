@@ -15,19 +15,19 @@ export function isPath(word: Argument, directory: string | null): boolean {
   if (word?.startsWith(":")) return true;
   if (word === null || /^(-|HEAD)$|[~^]|@\{/.test(word)) return false;
   if (/[*?]|^\./.test(word)) return true;
-  const place = toText(directory ?? "");
-  const found = directory !== null && isDirectory(place) ? findCheckout(place) : null;
-  if (found && tipOf(found, toText(word)) !== null) return false;
-  return (
-    stat(toText(pathFrom(directory, word) ?? "")) !== null ||
-    Boolean(found && askGit(place, ["ls-files", "--", toText(word)]))
-  );
+  const folder = toText(directory ?? "");
+  const checkout = directory !== null && isDirectory(folder) ? findCheckout(folder) : null;
+  if (checkout && tipOf(checkout, toText(word)) !== null) return false;
+  if (stat(toText(pathFrom(directory, word) ?? "")) !== null) return true;
+  return Boolean(checkout && askGit(folder, ["ls-files", "--", toText(word)]));
 }
 
 /** The path of the worktree that an argument names. Git takes a path, or just the name of the worktree's folder. */
 export function worktreeNamed(directory: string | null, name: Argument): Argument {
   const path = pathFrom(directory, name);
-  const common = path && directory && stat(toText(path)) === null && findCheckout(toText(directory))?.commonDirectory;
+  const isMissing = path && directory && stat(toText(path)) === null;
+  const common = isMissing && findCheckout(toText(directory))?.commonDirectory;
   const root = common && checkoutsOf(common).find((each) => basename(each) === toText(name ?? ""));
+  // The slash makes `namedPath` follow a link at the end of the name.
   return root ? toBytes(root) : name && `${name}/`;
 }

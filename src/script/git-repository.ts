@@ -19,8 +19,8 @@ export const REPOSITORY_RULES: Record<string, Rule> = {
     options.operands[0] === "update"
       ? [{ kind: "change-repository", fetches: { remote: null, refspecs: [] } }]
       : writesUnlessVerb(/^(|show|get-url)$/)(options, directory),
-  reflog: ({ operands: [verb] }) =>
-    /^(expire|delete|drop|write|)$/.test(verb === undefined ? "show" : (verb ?? "")) ? [CHANGES_REPOSITORY] : [],
+  reflog: ({ operands: [verb = "show"] }) =>
+    verb === null || /^(expire|delete|drop|write|)$/.test(verb) ? [CHANGES_REPOSITORY] : [],
   ...Object.fromEntries(
     "commit-graph commit-tree gc maintenance merge-tree mktag mktree pack-refs prune prune-packed repack replace write-tree"
       .split(" ")
@@ -38,16 +38,12 @@ function config(options: Options, directory: string | null): ReturnType<Rule> {
   const [key, value] = hasVerb ? rest : options.operands;
   const removes = options.has(CONFIG_REMOVES) || (hasVerb && first !== "set");
   if (options.has(CONFIG_READS) || first === "get" || first === "list") return [];
-  if (!removes && value === undefined && key !== null) return [];
+  const readsOneKey = !removes && value === undefined && key !== null;
+  if (readsOneKey) return [];
   const scope = options.has("--global --system") ? "other" : "repository";
   const newValue = value === "" ? "" : textOf(value);
   return [
-    {
-      kind: "configure",
-      key: key ? normalKey(toText(key)) : null,
-      scope,
-      ...(removes ? {} : { value: newValue }),
-    },
+    { kind: "configure", key: key ? normalKey(toText(key)) : null, scope, ...(removes ? {} : { value: newValue }) },
     ...writes({ directory }, options.values("-f --file"), "replace"),
   ];
 }

@@ -13,17 +13,16 @@ const KEYS = String.raw`^((rebase|merge|pull)\.autostash|(pull|branch\..*)\.reba
 
 const IMPLIED: Record<string, Implied> = {
   clean: (settings) => (isOn(settings.get("clean.requireforce")) === false ? ["--force"] : []),
-  merge: (settings, options, branch) =>
-    autostash(
-      options,
-      settings.get(`branch.${branch()}.mergeoptions`)?.includes("--autostash") || isOn(settings.get("merge.autostash")),
-    ),
+  merge(settings, options, branch) {
+    const isSetForBranch = settings.get(`branch.${branch()}.mergeoptions`)?.includes("--autostash");
+    return autostash(options, isSetForBranch || isOn(settings.get("merge.autostash")));
+  },
   rebase: (settings, options) => autostash(options, isOn(settings.get("rebase.autostash"))),
   pull(settings, options, branch) {
     const configured = isOn(settings.get(`branch.${branch()}.rebase`) ?? settings.get("pull.rebase"));
     const typed = typedRebase(options);
-    const stashes =
-      settings.get("pull.autostash") ?? settings.get(`${(typed ?? configured) ? "rebase" : "merge"}.autostash`);
+    const method = (typed ?? configured) ? "rebase" : "merge";
+    const stashes = settings.get("pull.autostash") ?? settings.get(`${method}.autostash`);
     return [...(typed === undefined && configured ? ["--rebase"] : []), ...autostash(options, isOn(stashes))];
   },
   push(settings, { operands: [remote = "origin", refspec] }) {

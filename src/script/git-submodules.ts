@@ -32,11 +32,11 @@ export function discardsInSubmodules(run: Run): Action[] {
   if (discards.length === 0) return [];
   const pathOf = (word: string): string =>
     word.startsWith(":/") ? resolve(run.root, word.slice(2)) : resolve(run.directory, word);
-  const isNamed = (root: string): boolean =>
-    (paths.length === 0 || paths.some((word) => isWithin(root, pathOf(word)))) &&
-    !paths.some((word) => /^:[!^]/.test(word) && isWithin(root, pathOf(word.slice(2))));
+  const isNamed = (root: string): boolean => paths.length === 0 || paths.some((word) => isWithin(root, pathOf(word)));
+  const isExcluded = (root: string): boolean =>
+    paths.some((word) => /^:[!^]/.test(word) && isWithin(root, pathOf(word.slice(2))));
   return submodulesOf(run.root, depth)
-    .filter(isNamed)
+    .filter((root) => isNamed(root) && !isExcluded(root))
     .flatMap((root) => discards.map((each) => ({ ...each, checkouts: [root] })));
 }
 

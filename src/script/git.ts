@@ -26,10 +26,11 @@ export interface GitRun {
   inner?: { script: string; args: Argument[]; directory: string | null };
 }
 
+const VALUED_GLOBAL_OPTIONS = "-C -c --git-dir --work-tree --namespace --config-env --attr-source";
 /** How many new checkouts, and how many of the script's settings, are looked at. */
 const COUNT_LIMIT = 100;
 /** Commands whose next word is part of their name, as in `git stash pop`. */
-const GROUPS = ["stash", "worktree", "submodule", "bisect"];
+const HAVE_SUBCOMMANDS = ["stash", "worktree", "submodule", "bisect"];
 
 /** Settings that cannot make git run a program. */
 const PLAIN_SETTING = /^(alias\.|color\.|user\.|advice\.|safe\.|log\.|core\.(quotepath|abbrev|pager=(cat)?$))/i;
@@ -40,18 +41,14 @@ const PLAIN_SETTING = /^(alias\.|color\.|user\.|advice\.|safe\.|log\.|core\.(quo
  */
 export function gitRun(run: Invocation, earlier: Findings, outputs: string[]): GitRun {
   const { madeCheckouts, gitSettings } = earlier;
-  const globals = new Options(
-    run.args,
-    "-C -c --git-dir --work-tree --namespace --config-env --attr-source",
-    "before-operands",
-  );
+  const globals = new Options(run.args, VALUED_GLOBAL_OPTIONS, "before-operands");
   const directory = globals.values("-C").reduce<string | null>(pathFrom, run.directory);
   const settings = [...settingsInVariables(run), ...globals.values("-c").map((each) => each ?? null)];
   const overrides = [...gitSettings.slice(-COUNT_LIMIT), ...settings];
   const { words, alias } = commandMeant(globals.operands, directory, overrides);
   const [verb = "version", ...args] = words;
   const options = optionsOf(verb, [...impliedOptions(verb, optionsOf(verb, args), directory, overrides), ...args]);
-  const subcommand = GROUPS.includes(verb ?? "") && /^[a-z]+$/.test(args[0] ?? "") ? ` ${args[0]}` : "";
+  const subcommand = HAVE_SUBCOMMANDS.includes(verb ?? "") && /^[a-z]+$/.test(args[0] ?? "") ? ` ${args[0]}` : "";
   const program = verb === null ? "git" : `git ${toText(verb)}${subcommand}`;
   const actions = args[0] === "--help" || args[0] === "-h" ? [] : actionsOf(verb, options, directory);
   if (verb === "show" || verb === "cat-file") actions.push(...restoresByRedirection(options, outputs));
@@ -60,11 +57,10 @@ export function gitRun(run: Invocation, earlier: Findings, outputs: string[]): G
   const doubts = actions.length === 0 && (mayRunProgram || args.includes(null)) ? [UNPROVEN] : [];
   const checkouts = actions.length > 0 ? checkoutsWorkedOn(run, globals, directory) : [];
   // A folder or checkout that the script has yet to make is not part of the checkout that lies around its path now.
+  const holdsDirectory = (root: string | null): boolean =>
+    root === null || directory === null ? root === directory : isWithin(directory, root);
   const isInNewFolder =
-    madeCheckouts
-      .slice(-COUNT_LIMIT)
-      .some((root) => (root === null || directory === null ? root === directory : isWithin(directory, root))) ||
-    (directory !== null && !run.isFolder(directory));
+    madeCheckouts.slice(-COUNT_LIMIT).some(holdsDirectory) || (directory !== null && !run.isFolder(directory));
   const madeRoot = checkoutMadeBy(program, options, directory);
   const isMade = madeRoot !== undefined && findCheckout(toText(madeRoot ?? "/"))?.root !== toText(madeRoot ?? "");
   if (isMade) madeCheckouts.push(madeRoot);
@@ -75,7 +71,7 @@ export function gitRun(run: Invocation, earlier: Findings, outputs: string[]): G
     if (!isGitAction(each)) return each;
     return isInNewFolder && !namesGitDirectory ? UNKNOWN : { ...each, checkouts };
   };
-  const [top] = isInNewFolder ? [] : checkouts;
+  const top = isInNewFolder ? undefined : checkouts[0];
   const inSubmodules = top
     ? discardsInSubmodules({ verb, args, root: top, directory: toText(directory ?? top), actions })
     : [];
@@ -107,7 +103,8 @@ function checkoutMadeBy(program: string, { operands }: Options, directory: strin
   if (program === "git init") return pathFrom(directory, first === undefined ? "." : first);
   if (program === "git worktree add") return pathFrom(directory, second);
   if (program !== "git clone") return undefined;
-  return pathFrom(directory, second === undefined ? first && basename(first).replace(/^.*:|\.git$/g, "") : second);
+  const nameInUrl = first && basename(first).replace(/^.*:|\.git$/g, "");
+  return pathFrom(directory, second === undefined ? nameInUrl : second);
 }
 
 /** The roots of the checkouts that git works on. It may use the HEAD and index of one, and the files of another. */

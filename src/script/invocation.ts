@@ -61,7 +61,7 @@ export class Options {
     return this.values(names).length > 0;
   }
 
-  /** Like `has`, but takes no abbreviation. For a name that is also how a longer option begins. */
+  /** Like `has`, but an abbreviation does not count. */
   hasExactly(names: string): boolean {
     return this.given.some(([name]) => names.split(" ").includes(name));
   }

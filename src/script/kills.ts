@@ -4,7 +4,7 @@ import type { Action } from "./effects.ts";
 import { type Invocation, Options } from "./invocation.ts";
 import type { Argument } from "./words.ts";
 
-// A kill's victims are found by the programs that it would use itself, without the signal: pgrep stands in for pkill.
+// Turns a command that kills into a read-only search for the same processes: `pkill vite` becomes `pgrep vite`.
 
 /**
  * Programs that find processes. Every argument must match the pattern, which allows only reading and printing, because
@@ -18,7 +18,7 @@ const FINDERS: Record<string, RegExp> = {
   pidof: /^/,
   ps: /^/,
 };
-/** The same for the later commands of a pipeline. */
+/** The programs and arguments that are allowed after a finder in a pipeline. */
 const FILTERS: Record<string, RegExp> = {
   awk: /^(\/[^/]*\/|NR *[>!=]+ *\d+)? *\{ *print +\$\d+;? *\}$/,
   cut: /^/,
@@ -38,14 +38,12 @@ const NAME_LIMIT = 15;
 
 export function kill(run: Invocation): Action[] {
   const [first, second] = run.args;
-  const signalWordCount =
-    first === "-s" || first === "-n" || first === "--signal" ? 2 : /^-[^-]/.test(first ?? "") ? 1 : 0;
-  if (
-    /^-[lL]/.test(first ?? "") ||
-    (signalWordCount > 0 && HARMLESS_SIGNAL.test((signalWordCount > 1 ? second : first) ?? ""))
-  )
-    return [];
-  const targets = run.args.slice(signalWordCount);
+  if (/^-[lL]/.test(first ?? "")) return [];
+  let signalWords: Argument[] = [];
+  if (first === "-s" || first === "-n" || first === "--signal") signalWords = [first, second ?? null];
+  else if (first && /^-[^-]/.test(first)) signalWords = [first];
+  if (HARMLESS_SIGNAL.test(signalWords.at(-1) ?? "")) return [];
+  const targets = run.args.slice(signalWords.length);
   const numbers = targets.filter((word) => /^-?\d+$/.test(word ?? "")).map(Number);
   const groups = numbers
     .filter((pid) => pid < 0)
@@ -78,31 +76,24 @@ export function killall(run: Invocation): Action[] {
     ...(options.has("-I --ignore-case") ? ["-i"] : []),
     ...options.values("-u --user").flatMap((user) => ["-u", user ?? null]),
   ];
-  const exactNameArgs = (name: Argument): Argument[] =>
-    name === null
-      ? [null]
-      : [
-          "-x",
-          basename(name)
-            .slice(0, NAME_LIMIT)
-            .replace(/[^\w-]/g, "\\$&"),
-        ];
+  const exactNameArgs = (name: Argument): Argument[] => {
+    if (name === null) return [null];
+    const processName = basename(name).slice(0, NAME_LIMIT);
+    return ["-x", processName.replace(/[^\w-]/g, "\\$&")];
+  };
   const patterns = options.operands.map((name) => (options.has("-r -m --regexp") ? [name] : exactNameArgs(name)));
-  return (patterns.length === 0 && flags.length > 1 ? [[]] : patterns).flatMap((words) =>
-    killActions(run, [["pgrep", ...flags, ...words]]),
-  );
+  if (patterns.length === 0 && options.has("-u --user")) return killActions(run, [["pgrep", ...flags]]);
+  return patterns.flatMap((words) => killActions(run, [["pgrep", ...flags, ...words]]));
 }
 
 export function fuser(run: Invocation): Action[] {
-  const options = new Options(
-    run.args.filter((word) => !SIGNAL.test(word ?? "")),
-    "-n --namespace",
-  );
+  const withoutSignal = run.args.filter((word) => !SIGNAL.test(word ?? ""));
+  const options = new Options(withoutSignal, "-n --namespace");
   const namespace = options.values("-n --namespace").flatMap((name) => ["-n", name ?? null]);
   return options.has("-k --kill") ? killActions(run, [["fuser", ...namespace, ...options.operands]]) : [];
 }
 
-/** The npm package of that name ends what listens there. */
+/** npm's `kill-port` ends the processes that listen on the given ports. */
 export function killPort(run: Invocation): Action[] {
   const ports = run.args.flatMap((word) => word?.match(/\b\d+\b/g) ?? []);
   return ports.flatMap((port) => killActions(run, [["lsof", "-ti", `tcp:${port}`, "-sTCP:LISTEN"]]));

@@ -27,7 +27,8 @@ export function mentionedPaths(texts: TextAt[], start: string): string[] {
       if (!PATH_LIKE.test(word) || word.startsWith("//")) continue;
       const name = word.replace(FROM_HOME, () => home).replace(/^\$PWD\//, "./");
       const found = name.startsWith("/") ? absolute : relative;
-      const path = found.size < MENTION_LIMIT && !/^[-$]/.test(name) ? pathFrom(directory ?? start, name) : null;
+      if (found.size >= MENTION_LIMIT || /^[-$]/.test(name)) continue;
+      const path = pathFrom(directory ?? start, name);
       if (path !== null && path !== "/") found.add(path);
     }
   }
@@ -37,7 +38,7 @@ export function mentionedPaths(texts: TextAt[], start: string): string[] {
 function candidatesIn(text: string): string[] {
   const isOneName = text.length <= PATH_LIMIT && !/[\n'"=;]|:\/\//.test(text);
   const quoted = QUOTED.flatMap((pattern) => [...text.matchAll(pattern)].map(([, inner = ""]) => inner));
-  // As in `-I/usr/include`. In code, a lone dot is an operator.
+  // Drops the `-I` of `-I/usr/include`, and tokens such as a lone dot, which in code is an operator.
   const tokens = (text.match(TOKEN) ?? [])
     .map((token) => token.replace(/^-\w(?=\/)/, ""))
     .filter((token) => /\w/.test(token));

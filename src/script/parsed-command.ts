@@ -14,6 +14,8 @@ import { walkScript } from "./walk.ts";
 
 export function parseCommand(text: ByteString): Command {
   const script = parseScript(text);
+  const walkFrom = (directory: string, unsetMeans?: "empty"): Findings =>
+    walkScript(text, script?.tree, new ShellState(toBytes(directory), undefined, unsetMeans));
   let lastWalk: { directory: string; found: Findings } | undefined;
   return {
     text,
@@ -21,18 +23,14 @@ export function parseCommand(text: ByteString): Command {
     openingCd: script === null ? openingCdOf(toText(text)) : undefined,
     leavesJob: leavesJob(text, script?.tree),
     effectsFrom(directory: string): Effect[] {
-      const found = walkScript(text, script?.tree, new ShellState(toBytes(directory)));
+      const found = walkFrom(directory);
       lastWalk = { directory, found };
       if (found.effects.every(({ kind }) => kind !== "delete-unsettled"))
         return [...found.effects, ...unprovenEffects(found, directory)];
-      const ifUnset = walkScript(text, script?.tree, new ShellState(toBytes(directory), undefined, "empty"));
-      return withDeletionsIfUnset(found.effects, ifUnset);
+      return withDeletionsIfUnset(found.effects, walkFrom(directory, "empty"));
     },
     mentionsFrom(directory: string): string[] {
-      const found =
-        lastWalk?.directory === directory
-          ? lastWalk.found
-          : walkScript(text, script?.tree, new ShellState(toBytes(directory)));
+      const found = lastWalk?.directory === directory ? lastWalk.found : walkFrom(directory);
       return mentionedPaths(found.texts, toBytes(directory));
     },
   };

@@ -133,10 +133,8 @@ function contextOf(child: SyntaxNode, parent: SyntaxNode, context: Context, inde
 }
 
 function simpleCommand(node: Command, context: Context, runsOthers: boolean): SimpleCommand {
-  const words: Word[] = [];
-  for (const word of node.name ? [node.name, ...node.args] : []) {
-    words.push(word.type === "Word" ? wordOf(word) : assignmentOf(word));
-  }
+  const wordNodes = node.name ? [node.name, ...node.args] : [];
+  const words = wordNodes.map((word) => (word.type === "Word" ? wordOf(word) : assignmentOf(word)));
   const hasSideEffects = runsOthers || node.redirects.some(opensFile);
   return { start: node.pos, end: node.end, words, hasSideEffects, ...context };
 }

@@ -52,7 +52,8 @@ export function dialectOf(shellPath: string): Dialect {
 export function loneCdTarget(text: string, dialect: Dialect = "unknown"): string | null {
   if (text.trim().includes("\n")) return null;
   if (BARE_CD.test(text)) return homeDirectory();
-  const [, hasLiteralPath, operand = SHORT_CDS[dialect]?.exec(text)?.[1]] = LONE_CD.exec(text) ?? [];
+  const [, hasLiteralPath, afterCd] = LONE_CD.exec(text) ?? [];
+  const operand = afterCd ?? SHORT_CDS[dialect]?.exec(text)?.[1];
   if (operand === undefined) return null;
   // PowerShell takes even a quoted path for a pattern, unless it follows `-LiteralPath`.
   if (dialect === "powershell" && !hasLiteralPath && /[*?[\]]/.test(operand)) return null;
@@ -67,7 +68,7 @@ export function loneCdTarget(text: string, dialect: Dialect = "unknown"): string
   return null;
 }
 
-/** Whether a reader would expect the command to end somewhere else than it began. */
+/** Whether the last statement of a fish or PowerShell text looks like a `cd`. */
 export function endsInOtherCd(text: string): boolean {
   return LAST_CD.test(text.slice(-PATH_LIMIT));
 }

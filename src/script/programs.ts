@@ -29,8 +29,8 @@ const CURL_VALUED =
 const ATTRIBUTE_OPTIONS = "-R -c -f -v --recursive --verbose";
 
 /**
- * The options with which a program is known to write only what its rule names, and the options that take a value.
- * `cp -r` is not among the first, since it writes through any link that the target folder holds.
+ * `understood`: the options with which a program writes only what its rule names. `valued`: those that take a value.
+ * `cp -r` is not understood, since it writes through any link that the target folder holds.
  */
 const OPTIONS: Record<string, [understood: string, valued?: string]> = {
   chgrp: [ATTRIBUTE_OPTIONS],
@@ -76,33 +76,24 @@ const RULES: Record<string, Rule> = {
   ln: copies("replace"),
   mv: copies("replace"),
   install: copies("replace"),
-  rsync: (run) => [
-    ...writes(
-      run,
-      run.args.slice(-1).filter((last) => !/^-|:/.test(last ?? "")),
-      "replace",
-    ),
-    UNKNOWN,
-  ],
-  dd: (run) =>
-    writes(
-      run,
-      run.args.flatMap((word) => (word === null ? null : (/^of=(.*)/s.exec(word)?.[1] ?? []))),
-      "overwrite",
-    ),
+  rsync(run) {
+    const localTarget = run.args.slice(-1).filter((last) => !/^-|:/.test(last ?? ""));
+    return [...writes(run, localTarget, "replace"), UNKNOWN];
+  },
+  dd(run) {
+    const outputs = run.args.flatMap((word) => (word === null ? null : (/^of=(.*)/s.exec(word)?.[1] ?? [])));
+    return writes(run, outputs, "overwrite");
+  },
   sort: (run, options) => writes(run, options.values("-o --output"), "overwrite"),
   uniq: (run, options) => writes(run, options.operands.slice(1), "overwrite"),
   sed,
   perl(run) {
     const isInPlace = run.args.some((word) => /^-[0-9aplnw]*i/.test(word ?? ""));
-    const options = new Options(
-      run.args.map((word) => word?.replace(/^(-[0-9aplnw]*i).*/s, "$1") ?? null),
-      "-e -E -I -M",
-    );
-    return [
-      ...(isInPlace ? writes(run, options.operands.slice(options.has("-e -E") ? 0 : 1), "replace") : []),
-      UNKNOWN,
-    ];
+    if (!isInPlace) return [UNKNOWN];
+    const withoutBackupSuffix = run.args.map((word) => word?.replace(/^(-[0-9aplnw]*i).*/s, "$1") ?? null);
+    const options = new Options(withoutBackupSuffix, "-e -E -I -M");
+    const files = options.operands.slice(options.has("-e -E") ? 0 : 1);
+    return [...writes(run, files, "replace"), UNKNOWN];
   },
   curl(run, options) {
     const writesMore = options.has(
@@ -144,8 +135,9 @@ export function programActions(run: Invocation): Action[] {
 
 function removes(run: Invocation, { operands }: Options): Action[] {
   const actions = deletes(run, operands);
-  const found = operands.includes(null) ? deletionsOfFound(run) : [];
-  return [...found, ...(run.isRunByXargs && found.length > 0 ? actions.filter((each) => each !== UNSETTLED) : actions)];
+  const ofFind = operands.includes(null) ? deletionsOfFound(run) : [];
+  const isSettledByFind = run.isRunByXargs && ofFind.length > 0;
+  return [...ofFind, ...(isSettledByFind ? actions.filter((each) => each !== UNSETTLED) : actions)];
 }
 
 function writesOperands(how: How): Rule {
@@ -165,8 +157,8 @@ function copies(how: How): Rule {
     const isLoneLink = run.name === "ln" && operands.length === 1;
     const usualFolder = isLoneLink ? "." : undefined;
     const folder = options.has("-t --target-directory") ? options.value("-t --target-directory") : usualFolder;
-    const [sources, target] =
-      folder === undefined ? [operands.slice(0, -1), operands.at(-1) ?? null] : [operands, folder];
+    const sources = folder === undefined ? operands.slice(0, -1) : operands;
+    const target = folder === undefined ? (operands.at(-1) ?? null) : folder;
     const path = namedPath(run.directory, target);
     const isTargetItself = options.has("-T --no-target-directory") || (run.name === "ln" && options.has("-n -h"));
     const isIntoFolder =

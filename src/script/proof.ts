@@ -24,7 +24,7 @@ export function weakest(...proofs: Proof[]): Proof {
   return proofs.includes("if-read-only") ? "if-read-only" : "exact";
 }
 
-/** `certainCds` are those whose target is a folder that nothing before them could have changed. */
+/** `certainCds` are the `cd` commands whose target is a folder that nothing before them could have changed. */
 export function proofOf(tree: SyntaxNode, text: string, certainCds: Set<SyntaxNode>): Proof {
   const trackedCds = new Set<SyntaxNode>();
   const found = { loop: false, expansion: false, doubtfulCd: false, unsettled: false };

@@ -36,7 +36,7 @@ const READS_WITH: Record<string, (args: string[]) => boolean> = {
   xxd: (args) => new Options(args, "-c -g -l -s", "before-operands").operands.length < 2,
 };
 
-/** A word that is not known is taken for an operand. */
+/** An unknown word is replaced by "@", which counts as an operand. */
 export function isReadOnlyRun(name: string, args: Argument[]): boolean {
   if (READ_ONLY_PROGRAMS.includes(name)) return true;
   return Object.hasOwn(READS_WITH, name) && READS_WITH[name]?.(args.map((word) => word ?? "@")) === true;

@@ -6,7 +6,7 @@ import { type Invocation, Options, UNKNOWN, UNPROVEN, writes } from "./invocatio
 const FLAGS = "-E -i -n -r -s -u -z --in-place --null-data --posix --quiet --regexp-extended --separate --silent";
 const VALUED = "-e -f -l --expression --file";
 
-/** Matches a regular expression of sed's up to its delimiter, `end`. In brackets, `end` and `\` are ordinary. */
+/** Matches one of sed's regular expressions up to its delimiter, `end`. In brackets, `end` and `\` are ordinary. */
 const regexUpTo = (end: string): string =>
   String.raw`(?:(?!${end})(?:[^\\[\n]|\\.|\[\^?\]?(?:\[:\w+:\]|[^\]\n])*\]))*${end}`;
 

@@ -10,7 +10,7 @@ const REMOVED = "\0";
 /** Stands for the path of a new file or folder that `mktemp` has made. */
 export const TEMPORARY = "\0mktemp";
 /** Variables that the shell sets itself, whatever it inherits. */
-const SHELLS_OWN =
+const SET_BY_SHELL =
   /^(_|BASH\w*|ZSH\w*|E?UID|HOST(NAME)?|LINENO|OSTYPE|PPID|S?RANDOM|REPLY|SECONDS|EPOCH\w+|OPT(ARG|IND))$/;
 
 /** What the text so far tells of a running shell. All strings here hold bytes, and null is what is not known. */
@@ -43,12 +43,8 @@ export class ShellState implements ExpansionScope {
   /** A subshell, whose changes do not reach this one. */
   fork(): ShellState {
     const { parameters, matchesDotFiles, previousDirectory, pushed } = this;
-    return Object.assign(new ShellState(this.directory, this), {
-      parameters,
-      matchesDotFiles,
-      previousDirectory,
-      pushed,
-    });
+    const subshell = new ShellState(this.directory, this);
+    return Object.assign(subshell, { parameters, matchesDotFiles, previousDirectory, pushed });
   }
 
   /** Walks commands that may not run, in a fork that it returns. Whatever they change becomes unknown here. */
@@ -65,8 +61,9 @@ export class ShellState implements ExpansionScope {
   /** The right side of `||`. In `cd DIR || exit`, what follows runs in DIR or not at all. */
   orElse(walk: (branch: ShellState) => void): void {
     const { hasExited } = this.maybeRun(walk);
-    // The directory stays known if a `cd` that may fail is followed by an exit, or one that fails is not.
-    if (this.lastCd !== null && (this.lastCd === "may-fail") !== hasExited) this.directory = null;
+    if (this.lastCd === "may-fail" && !hasExited) this.directory = null;
+    // If the script goes on past this exit, the `cd` has worked after all, and the walk has not followed it.
+    if (this.lastCd === "fails" && hasExited) this.directory = null;
     this.lastCd = null;
   }
 
@@ -100,12 +97,13 @@ export class ShellState implements ExpansionScope {
 
   /** A variable's value. One that cdsh's environment lacks is not known to be empty: a start-up file may set it. */
   variable(name: string): Argument {
-    if (name === "PWD" || name === "OLDPWD") return name === "PWD" ? this.directory : this.previousDirectory;
+    if (name === "PWD") return this.directory;
+    if (name === "OLDPWD") return this.previousDirectory;
     const value = this.lookUp(name);
     this.unset.lastRead = this.unset.origins.get(name) ?? this.unset.lastRead;
     if (value === TEMPORARY) return null;
     if (value !== undefined && value !== REMOVED) return value;
-    if (SHELLS_OWN.test(name)) return null;
+    if (SET_BY_SHELL.test(name)) return null;
     const inherited = value === REMOVED ? undefined : process.env[name];
     if (typeof inherited === "string") return toBytes(inherited);
     this.unset.lastRead = name;
@@ -157,6 +155,7 @@ export class ShellState implements ExpansionScope {
     this.parameters = outer;
   }
 
+  /** Takes steps from the walk's budget. False, and takes none, if too few are left. */
   spend(steps: number): boolean {
     if (steps > this.budget.steps) return false;
     this.budget.steps -= steps;

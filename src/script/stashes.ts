@@ -34,10 +34,10 @@ export class Stashes {
 
   /** Whether the current command runs whenever the stash, which was the program with this number, has succeeded. */
   private isSureAfter(stashNumber: number): boolean {
-    const isImplied = this.conditions.every(
+    const followsFromStash = this.conditions.every(
       ({ outcome, programCount }) =>
         programCount < stashNumber || (programCount === stashNumber && outcome === "success"),
     );
-    return isImplied && (!this.exitsOnError || this.programCount === stashNumber + 1);
+    return followsFromStash && (!this.exitsOnError || this.programCount === stashNumber + 1);
   }
 }

@@ -7,7 +7,7 @@ import type { Argument } from "./words.ts";
 const ADDRESS = /(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1?\]|^)(?::|(?<=.)\/)(\d{2,5})\b/g;
 /** A word after which a number is a port. */
 const BEFORE_PORT = /^(-p|-l|--listen|--[\w-]*port|localhost|127\.0\.0\.1|http\.server|runserver)$/;
-/** Programs whose arguments are text, in which an address is only spoken of. */
+/** Programs whose arguments are text, where an address is mentioned and not used. */
 const TAKE_TEXT = ["apply_patch", "awk", "find", "gh", "glab", "perl", "rg", "sed"];
 
 const MANAGERS = ["npm", "pnpm", "yarn", "bun"];
@@ -51,9 +51,10 @@ function packageUse(name: string, args: Argument[]): Action[] {
   const isManager = MANAGERS.includes(name);
   if (!isManager && !RUNNERS.includes(name)) return [];
   if (args.length === 1 && /^(-[vh]|--version|--help)$/.test(args[0] ?? "")) return [];
+  if (!isManager) return [{ kind: "packages", how: "load" }];
   const [verb] = new Options(args, "-C -F -w --cwd --dir --filter --prefix --workspace").operands;
-  if (isManager && INSTALLS.includes(verb ?? (name === "yarn" ? "install" : "")))
-    return [{ kind: "packages", how: "install" }];
-  const loads = !isManager || (name === "npm" ? NPM_RUNS.includes(verb ?? "") : !NON_SCRIPT_VERB.test(verb ?? "help"));
+  const defaultVerb = name === "yarn" ? "install" : "help";
+  if (INSTALLS.includes(verb ?? defaultVerb)) return [{ kind: "packages", how: "install" }];
+  const loads = name === "npm" ? NPM_RUNS.includes(verb ?? defaultVerb) : !NON_SCRIPT_VERB.test(verb ?? defaultVerb);
   return loads ? [{ kind: "packages", how: "load" }] : [];
 }

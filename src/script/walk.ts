@@ -41,13 +41,13 @@ class Walk implements Walker {
 
   walkTree(text: string, tree: SyntaxNode | undefined, shell: ShellState): void {
     const { findings } = this;
-    // The outermost script, at depth 0, costs nothing of the budget.
-    if (tree === undefined || this.depth >= DEPTH_LIMIT || !shell.spend(this.depth && tree.end - tree.pos)) {
+    const isInner = this.depth > 0;
+    if (tree === undefined || this.depth >= DEPTH_LIMIT || (isInner && !shell.spend(tree.end - tree.pos))) {
       findings.mention([text], shell);
       findings.add("a script", shell, [UNKNOWN]);
       return;
     }
-    if (this.depth > 0) findings.limitProof("if-read-only");
+    if (isInner) findings.limitProof("if-read-only");
     findings.scripts.push({ tree, text });
     this.depth++;
     this.visit(tree, shell);
@@ -124,7 +124,8 @@ class Walk implements Walker {
       : [];
     shell.spend(values.length);
     const isUnrolled = values.length > 0 && shell.spend(values.length * (body.end - body.pos + ROUND_COST));
-    for (const value of isUnrolled ? values : [null]) {
+    const rounds = isUnrolled ? values : [null];
+    for (const value of rounds) {
       shell.set(name.value, value);
       this.visit(body, shell);
     }

@@ -65,9 +65,8 @@ function valuesOf(options: string, args: Argument[]): Argument[] {
     options.split(" ").flatMap((option) => {
       const joinedPrefix = option.length === 2 ? option : `${option}=`;
       if (word === option) return at + 1 < words.length ? (words[at + 1] ?? null) : [];
-      return word?.startsWith(joinedPrefix) && (option.length > 2 || option === "-C")
-        ? word.slice(joinedPrefix.length).replace(/^=/, "")
-        : [];
+      const mayBeJoined = option.length > 2 || option === "-C";
+      return mayBeJoined && word?.startsWith(joinedPrefix) ? word.slice(joinedPrefix.length).replace(/^=/, "") : [];
     }),
   );
 }

@@ -22,7 +22,7 @@ const WRAPPERS: Record<string, [valued: string, operands?: number]> = {
   xargs: ["-a -d -E -I -L -n -P -s --arg-file --delimiter --max-args --max-procs"],
 };
 
-const FLAGS = "-0 -V -p -r -t -v --no-run-if-empty --null";
+const HARMLESS_FLAGS = "-0 -V -p -r -t -v --no-run-if-empty --null";
 
 export interface Wrapped {
   /** Empty when it runs nothing. */
@@ -36,12 +36,14 @@ export interface Wrapped {
 
 /** The program that `env`, `sudo` and their like run; null for any other. */
 export function unwrapped({ name, args }: Invocation): Wrapped | null {
-  const [valued, skipped = 0] = (Object.hasOwn(WRAPPERS, name) && WRAPPERS[name]) || [];
-  if (valued === undefined) return null;
+  const wrapper = Object.hasOwn(WRAPPERS, name) ? WRAPPERS[name] : undefined;
+  if (wrapper === undefined) return null;
+  const [valued, skipped = 0] = wrapper;
   const options = new Options(args, valued, "before-operands");
   const rest = options.operands.slice(skipped);
   const programAt = rest.findIndex((word) => !/^\w+=/.test(word ?? ""));
-  let words = programAt < 0 || (name === "command" && options.has("-v -V")) ? [] : rest.slice(programAt);
+  const onlyLooksUp = name === "command" && options.has("-v -V");
+  let words = programAt < 0 || onlyLooksUp ? [] : rest.slice(programAt);
   if (name === "env" && options.has("-S --split-string")) words = [null];
   if (name === "xargs" && words.length > 0) {
     const placeholder = options.value("-I");
@@ -51,7 +53,7 @@ export function unwrapped({ name, args }: Invocation): Wrapped | null {
   const variables = assignments.map((word) => word?.split(/=(.*)/s, 2) as [string, string]);
   if (name === "sudo" || name === "doas") variables.push(["USER", options.value("-u --user") ?? "root"]);
   const isDoubtful =
-    !options.hasOnly(`${FLAGS} ${valued}`) ||
+    !options.hasOnly(`${HARMLESS_FLAGS} ${valued}`) ||
     // The walk has expanded patterns, which zsh does not do after `noglob`.
     name === "noglob" ||
     (name === "time" && options.has("-o --output")) ||
