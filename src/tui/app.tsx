@@ -137,11 +137,10 @@ class App implements EffectContext {
     ];
     // The filter searches branch names, so the directories of rows off screen are read too, but only once.
     const filterable = { work: [], changes: [], sessions: state.sessions, history: state.visits }[state.view];
-    const searched = state.query === "" || path ? [] : filterable;
-    const unknown = searched
-      .filter(({ directory }) => !state.directories.has(directory))
-      .slice(0, MAX_PROBED_DIRECTORIES);
-    this.directoryFeed.want([...watched, ...unknown.map(({ directory }) => directory)]);
+    const isFiltering = state.query !== "" && path === null;
+    const searched = isFiltering ? filterable.map(({ directory }) => directory) : [];
+    const unread = searched.filter((directory) => !state.directories.has(directory));
+    this.directoryFeed.want([...watched, ...unread.slice(0, MAX_PROBED_DIRECTORIES)]);
     this.work.updateQueries(state);
   }
 

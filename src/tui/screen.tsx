@@ -107,10 +107,7 @@ export class Screen {
     }
   }
 
-  /**
-   * Gives the terminal to a program until that ends. The call blocks, so that no key meant for the program is read
-   * here.
-   */
+  /** Gives the terminal to a program until it ends. The call blocks, so that Ink reads none of the program's keys. */
   async runInForeground(argv: string[], options: { cwd: string; env: NodeJS.ProcessEnv }): Promise<void> {
     const device = openSync("/dev/tty", "r+");
     try {
@@ -175,15 +172,10 @@ export class Screen {
   };
 }
 
-function Keyboard({
-  onKey,
-  app,
-  children,
-}: {
-  onKey: (key: Key) => void;
-  app: InkApp;
-  children: ReactNode;
-}): ReactNode {
+type KeyboardProps = { onKey: (key: Key) => void; app: InkApp; children: ReactNode };
+
+/** Passes keys to `onKey`, and stores Ink's app handle in `app`, since only a component can get that. */
+function Keyboard({ onKey, app, children }: KeyboardProps): ReactNode {
   app.current = useApp();
   useInput((input, key) => keysOf(input, key).forEach(onKey));
   usePaste((text) => onKey(pasted(text)));

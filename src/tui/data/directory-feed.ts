@@ -20,7 +20,7 @@ type Helper = Subprocess<"ignore", "pipe", "ignore">;
  * touches it. A helper that stalls is left to answer late, and a new helper reads the other directories.
  */
 export class DirectoryFeed {
-  private readonly report: (directories: Map<string, DirectoryInfo>) => void;
+  private readonly publish: (directories: Map<string, DirectoryInfo>) => void;
   private readonly command: string[];
   /** When each directory may be read again. */
   private readonly dueAt = new Map<string, number>();
@@ -31,11 +31,11 @@ export class DirectoryFeed {
   private isBusy = false;
 
   constructor(
-    report: (directories: Map<string, DirectoryInfo>) => void,
+    publish: (directories: Map<string, DirectoryInfo>) => void,
     command: string[] = [process.execPath, ENTRIES.probe],
   ) {
     this.command = command;
-    this.report = report;
+    this.publish = publish;
   }
 
   /** Replaces the list of wanted directories. A directory that was read a moment ago is not read again. */
@@ -75,15 +75,15 @@ export class DirectoryFeed {
     const waiting = [...batch];
     let lastAnswerAt = Date.now();
     let hasEnded = false;
-    const ended = this.runHelper(batch, (survey) => {
+    const ended = this.runHelper(batch, (report) => {
       const directory = waiting.shift() as string;
       lastAnswerAt = Date.now();
       this.slow.delete(directory);
       this.dueAt.set(directory, Math.max(lastAnswerAt + FRESH_MS, this.dueAt.get(directory) ?? 0));
-      found.set(directory, survey);
+      found.set(directory, report);
     }).then(() => {
       hasEnded = true;
-      this.report(found);
+      this.publish(found);
     });
     while (!hasEnded && Date.now() - lastAnswerAt < TIMEOUT_MS)
       await Promise.race([ended, Bun.sleep(TIMEOUT_CHECK_MS)]);
@@ -92,16 +92,16 @@ export class DirectoryFeed {
     this.dueAt.set(unanswered, Date.now() + SLOW_RETRY_MS);
     if (hasEnded) return;
     this.slow.add(unanswered);
-    this.report(new Map(found).set(unanswered, "slow"));
+    this.publish(new Map(found).set(unanswered, "slow"));
   }
 
-  private async runHelper(batch: string[], onSurvey: (survey: DirectoryReport) => void): Promise<void> {
+  private async runHelper(batch: string[], onReport: (report: DirectoryReport) => void): Promise<void> {
     if (this.helpers.size > MAX_STUCK_HELPERS) this.helpers.values().next().value?.kill("SIGKILL");
     let helper: Helper | undefined;
     try {
       helper = spawn([...this.command, ...batch], { cwd: "/", stderr: "ignore" });
       this.helpers.add(helper);
-      for await (const lines of linesFrom(helper.stdout)) for (const line of lines) onSurvey(JSON.parse(line));
+      for await (const lines of linesFrom(helper.stdout)) for (const line of lines) onReport(JSON.parse(line));
     } catch (error) {
       // Without a helper the rows only lack their branches.
       swallow(error, SyntaxError);

@@ -26,11 +26,8 @@ export async function answerQuery(query: HelperQuery): Promise<void> {
       const stop = new AbortController();
       process.once("SIGTERM", () => stop.abort());
       const checkouts = listCheckouts(query.repository).filter(({ root }) => !query.skipped.includes(root));
-      return void (await summarizeCheckouts(
-        checkouts,
-        ({ root }, holdings) => printAnswer([root, holdings]),
-        stop.signal,
-      ));
+      await summarizeCheckouts(checkouts, ({ root }, summary) => printAnswer([root, summary]), stop.signal);
+      return;
     }
     case "processes":
       return printAnswer(agentProcesses());
@@ -59,13 +56,12 @@ async function changesIn(scope: ChangeScope): Promise<IteratorObject<Change>> {
   await bringUpToDate(wholeScope, [], loadConfig().undoLimit);
   if ("session" in scope) return listChanges(wholeScope);
   const checkouts = listCheckouts(scope.repository);
-  const rootOf = ({ checkout, directory }: Change): string | undefined =>
-    (
-      checkouts.find(({ root }) => root === checkout) ??
-      checkouts.findLast(({ root }) => isWithin(directory, root)) ??
-      checkouts[0]
-    )?.root;
-  return listChanges(wholeScope).filter((change) => rootOf(change) === scope.root);
+  const [main] = checkouts;
+  return listChanges(wholeScope).filter(({ checkout, directory }) => {
+    const recorded = checkouts.find(({ root }) => root === checkout);
+    const owner = recorded ?? checkouts.findLast(({ root }) => isWithin(directory, root)) ?? main;
+    return owner?.root === scope.root;
+  });
 }
 
 function summariesOf(changes: IteratorObject<Change>): ChangeSummary[] {

@@ -28,7 +28,7 @@ export interface ChangeSummary extends Pick<Change, "id" | "at" | "session" | "u
 
 /** By the query's kind. Each answer is one line of the helper's output. */
 export interface Answers {
-  holdings: [root: string, holdings: CheckoutSummary];
+  holdings: [root: string, summary: CheckoutSummary];
   processes: AgentProcess[];
   fenced: string[];
   changes: ChangeSummary[];
@@ -55,6 +55,6 @@ export interface DiffLine {
 
 export interface Diff {
   lines: DiffLine[];
-  /** The worktree's parts. A change has none. */
+  /** The other diffs of the worktree that the user can pick, such as each commit. A change has none. */
   parts: { part: ReviewPart; title: string }[];
 }

@@ -68,7 +68,7 @@ export class SessionFeed {
     if (modifiedAt === this.listedMtime && Math.abs(Date.now() - modifiedAt) > CLOCK_GRAIN_MS) return false;
     this.listedMtime = modifiedAt;
     const folders = new Set(namesIn(this.root).map((name) => `${this.root}/${name}`));
-    const before = this.entries.length;
+    const countBefore = this.entries.length;
     // Deleting the known folders leaves only the new ones in `folders`.
     const remaining = this.entries.filter(({ folder }) => folders.delete(folder));
     const added = [...folders].map((folder): Entry => {
@@ -76,15 +76,15 @@ export class SessionFeed {
       return { folder, usedAt, fingerprint: null, session: null, fault: null };
     });
     this.entries = [...remaining, ...added].sort(newestFirst);
-    return added.length > 0 || remaining.length < before;
+    return added.length > 0 || remaining.length < countBefore;
   }
 
   /** True when the entry has changed. */
   private refresh(entry: Entry): boolean {
     const fingerprint = fingerprintOf(entry.folder);
     // An alias, a live session and an unreadable one can change with no write to their own folder.
-    const mayChangeWithoutWrite =
-      entry.fault !== null || entry.session?.isAlias || (entry.session && entry.session.activity !== "ended");
+    const isLive = entry.session !== null && entry.session.activity !== "ended";
+    const mayChangeWithoutWrite = entry.fault !== null || entry.session?.isAlias || isLive;
     if (fingerprint === entry.fingerprint && !mayChangeWithoutWrite) return false;
     const before = { ...entry };
     try {

@@ -3,8 +3,7 @@ import type { Config } from "../../session/config.ts";
 import type { CheckoutSummary } from "../../worktree/review/list.ts";
 import { liveSessionsOf } from "../rows/sessions.ts";
 import { selectedDiffQuery } from "../state/selection.ts";
-import type { State, TuiEvent } from "../state/state.ts";
-import { directoryInfo } from "../state/state.ts";
+import { directoryInfo, type State, type TuiEvent } from "../state/state.ts";
 import { PolledQuery } from "./polled-query.ts";
 import type { DiffQuery, HelperQuery } from "./protocol.ts";
 
@@ -26,7 +25,7 @@ export class WorkFeed {
     // Answers are batched, because a hundred checkouts answer one by one and each event causes a redraw.
     onAnswers: (answers) => {
       if (this.pendingHoldings.size === 0) setTimeout(() => this.flushHoldings(), BATCH_MS);
-      for (const [root, holdings] of answers) this.pendingHoldings.set(root, holdings);
+      for (const [root, summary] of answers) this.pendingHoldings.set(root, summary);
     },
     onError: (message) => this.dispatch({ type: "message", message }),
   });
@@ -77,10 +76,11 @@ export class WorkFeed {
     const responsiveIds = sessions.filter(({ directory }) => directoryInfo(directories, directory)).map(({ id }) => id);
     this.fenced.want(responsiveIds.length > 0 ? { kind: "fenced", sessions: responsiveIds.sort() } : null);
 
-    // A diff is not read again if it is a change's, which never alters, or while the user reads it in the pager.
+    // A change's diff never alters, so it is read once. No diff is read again while it is open in the pager.
     const wanted = selectedDiffQuery(state);
     const isSettled = Bun.deepEquals(diff?.query, wanted) && (wanted?.kind === "change-diff" || pager !== null);
-    this.diff.want(isSettled || (wanted?.kind === "work-diff" && isUnresponsive(wanted.root)) ? null : wanted);
+    const wouldHang = wanted?.kind === "work-diff" && isUnresponsive(wanted.root);
+    this.diff.want(isSettled || wouldHang ? null : wanted);
   }
 
   /** Reads everything again, after the user has changed something. */

@@ -15,8 +15,7 @@ import { runWithProgress } from "../relocation-dialog.tsx";
 import type { Screen } from "../screen.tsx";
 import type { Confirmation, UserAction } from "../state/confirmation.ts";
 import type { Dialog, DialogEvent, DialogResult } from "../state/dialog.ts";
-import type { State, TuiEffect, TuiEvent, TuiResult } from "../state/state.ts";
-import { directoryInfo } from "../state/state.ts";
+import { directoryInfo, type State, type TuiEffect, type TuiEvent, type TuiResult } from "../state/state.ts";
 import { displayedPath, sentence } from "../text.ts";
 import { forgetSession, refuseIfOpenedByAgent, resumeCommand, toggleGuard } from "./session-actions.ts";
 import { type CheckoutAction, environmentWithoutSession, runSubcommand } from "./subcommands.ts";
@@ -77,11 +76,10 @@ export class EffectRunner {
   }
 
   private runAction(action: UserAction): Promise<void> {
-    if (!("session" in action)) return this.app.screen.withSignalsHeld(() => this.runCommand(action));
+    if (!("session" in action)) return this.app.screen.withSignalsHeld(() => this.runCheckoutAction(action));
     if (action.type === "move") return this.leave(action);
-    return action.type === "toggle"
-      ? this.moveToPrevious(action.session)
-      : this.guardOrForget(action.type, action.session);
+    if (action.type === "toggle") return this.moveToPrevious(action.session);
+    return this.guardOrForget(action.type, action.session);
   }
 
   private async openShell(directory: string): Promise<void> {
@@ -112,7 +110,7 @@ export class EffectRunner {
     }
   }
 
-  private async runCommand(action: CheckoutAction): Promise<void> {
+  private async runCheckoutAction(action: CheckoutAction): Promise<void> {
     this.interruption = new AbortController();
     try {
       refuseIfOpenedByAgent();

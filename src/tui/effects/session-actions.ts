@@ -16,7 +16,7 @@ import { isDirectory } from "../../system/files.ts";
 import { suggestedWord } from "../../system/text.ts";
 import type { SessionSummary } from "../state/state.ts";
 
-// What the keys do to a session. Each function returns what to tell the user.
+// What the keys do to a session. `toggleGuard` and `forgetSession` return the message to show.
 
 /**
  * Does what `guard set --worktree --caches` or `guard clear` does. Any other guard is left alone, since pressing the
@@ -27,12 +27,16 @@ export function toggleGuard(session: Session, config: Config): string {
   const current = readGuard(session.id);
   const isCustomGuard = current && (current.worktree === null || current.write.length > 1 || current.read !== null);
   if (isCustomGuard) throw new CdshError("it has a guard of its own. Change that with `cdsh guard`.");
-  const spare = (): string[] => [...packageCaches(), ...(session.record.adapter.notes ?? [])];
-  const worktreeOf = current ? null : sessionDirectory(session.record, config);
-  const guard = worktreeOf === null ? null : buildGuard({ write: [], read: null, worktreeOf, spare: spare() });
+  if (current) {
+    writeGuard(session.id, null);
+    return "The guard is cleared.";
+  }
+  const worktreeOf = sessionDirectory(session.record, config);
+  const spare = [...packageCaches(), ...(session.record.adapter.notes ?? [])];
+  const guard = buildGuard({ write: [], read: null, worktreeOf, spare });
   writeGuard(session.id, guard);
-  if (guard) makeOwnFolders(policyFor(session, guard));
-  return guard ? "Guarded: it can write only in its own checkout." : "The guard is cleared.";
+  makeOwnFolders(policyFor(session, guard));
+  return "Guarded: it can write only in its own checkout.";
 }
 
 export function forgetSession({ id }: Session): string {

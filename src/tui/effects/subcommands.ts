@@ -5,10 +5,10 @@ import { PROGRESS_VARIABLE } from "../../worktree/progress.ts";
 import { linesFrom } from "../data/lines.ts";
 import type { UserAction } from "../state/confirmation.ts";
 
-// The TUI lands, removes and undoes by running cdsh's own commands, so it has no rules of its own, and still takes keys
-// meanwhile.
+// The TUI lands, removes and undoes by running cdsh's commands as child processes. So it repeats none of their checks,
+// and still takes keys meanwhile.
 
-/** A check may print any amount, so only the end is kept. */
+/** The check of `land` may print any amount, so only the end is kept. */
 const MAX_MESSAGE_LINES = 2000;
 
 export type CheckoutAction = Exclude<UserAction, { session: string }>;

@@ -35,7 +35,8 @@ export function continuationOf({ kind }: DiffLine): string {
 /** A line that is wider than `width` goes on in the next rows. */
 export const wrappedDiff: (lines: DiffLine[], width: number) => DiffText = memoizeLast(
   (lines: DiffLine[], width: number) => {
-    const { rows, files }: DiffText = { rows: [], files: [] };
+    const rows: DiffRow[] = [];
+    const files: DiffText["files"] = [];
     for (const [lineIndex, line] of lines.map(printableLine).entries()) {
       if (line.kind === "file") files.push({ line, row: rows.length });
       let offset = 0;
@@ -83,7 +84,7 @@ export function correspondingRow(row: number, from: DiffText, to: DiffText): num
 export function matchesIn(line: string, search: string): { start: number; end: number }[] {
   if (search === "") return [];
   const pattern = new RegExp(RegExp.escape(displayed(search)), search === search.toLowerCase() ? "gi" : "g");
-  return [...line.matchAll(pattern)].map(({ index, 0: found }) => ({ start: index, end: index + found.length }));
+  return [...line.matchAll(pattern)].map((match) => ({ start: match.index, end: match.index + match[0].length }));
 }
 
 /** The rows in which a match starts. */

@@ -24,8 +24,8 @@ export const historyRows = (state: State): HistoryRow[] => {
 function withTypedPath(state: State, matches: HistoryRow[]): HistoryRow[] {
   const typed = typedPath(state);
   if (typed === null) return matches;
-  const listsTypedPath =
-    directoryInfo(state.directories, typed.directory)?.exists ?? (state.query.startsWith(".") || matches.length === 0);
+  const cannotBeFilter = state.query.startsWith(".") || matches.length === 0;
+  const listsTypedPath = directoryInfo(state.directories, typed.directory)?.exists ?? cannotBeFilter;
   const rowOf = (directory: string): HistoryRow =>
     matches.find(({ key }) => key === directory) ?? historyRow(directory, state.home, state.directories);
   const paths = [

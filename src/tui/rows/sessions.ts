@@ -24,36 +24,44 @@ function repositoryOf({ directory, workspace }: SessionSummary, directories: Sta
 
 /** Puts live sessions before ended ones, and groups each kind by repository, the most recently used first. */
 function groupedByRepository(sessions: SessionSummary[], directories: State["directories"]): SessionSummary[] {
-  return [false, true].flatMap((hasEnded) => {
-    const ofKind = sessions.filter(({ activity }) => (activity === "ended") === hasEnded);
-    return [...Map.groupBy(ofKind, (session) => repositoryOf(session, directories)).values()].flat();
-  });
+  const grouped = (some: SessionSummary[]): SessionSummary[] =>
+    [...Map.groupBy(some, (session) => repositoryOf(session, directories)).values()].flat();
+  const live = sessions.filter(({ activity }) => activity !== "ended");
+  const ended = sessions.filter(({ activity }) => activity === "ended");
+  return [...grouped(live), ...grouped(ended)];
 }
 
-/** Subagents go under their parent, and a parent is listed where its most recent subagent would be. */
+/**
+ * Each session's children, with the sessions that have no parent under the key `undefined`. A parent is placed where
+ * its most recent subagent would be.
+ */
+function childrenByParent(sessions: SessionSummary[]): Map<SessionSummary | undefined, SessionSummary[]> {
+  const byId = new Map(sessions.map((session) => [session.id, session]));
+  const children = new Map<SessionSummary | undefined, SessionSummary[]>();
+  const placed = new Set<SessionSummary>();
+  for (const session of sessions) {
+    // Ids can be used again, so parents may form a loop; it is cut where it closes.
+    const climbed = new Set<SessionSummary>();
+    let member: SessionSummary | undefined = session;
+    while (member && !placed.has(member)) {
+      placed.add(member);
+      climbed.add(member);
+      const recordedParent: SessionSummary | undefined = member.parent === null ? undefined : byId.get(member.parent);
+      const parent: SessionSummary | undefined =
+        recordedParent && climbed.has(recordedParent) ? undefined : recordedParent;
+      const siblings = children.get(parent) ?? [];
+      siblings.push(member);
+      children.set(parent, siblings);
+      member = parent;
+    }
+  }
+  return children;
+}
+
+/** The rows in depth-first order, so that subagents go under their parent. */
 const buildTree = memoizeLast(
   (recentFirst: SessionSummary[], home: string, directories: State["directories"]): SessionRow[] => {
-    const sessions = groupedByRepository(recentFirst, directories);
-    const byId = new Map(sessions.map((session) => [session.id, session]));
-    // Sessions without a parent are under the key `undefined`.
-    const children = new Map<SessionSummary | undefined, SessionSummary[]>();
-    const placed = new Set<SessionSummary>();
-    for (const session of sessions) {
-      // Ids can be used again, so parents may form a loop; it is cut where it closes.
-      const climbed = new Set<SessionSummary>();
-      let member: SessionSummary | undefined = session;
-      while (member && !placed.has(member)) {
-        placed.add(member);
-        climbed.add(member);
-        const recordedParent: SessionSummary | undefined = member.parent === null ? undefined : byId.get(member.parent);
-        const parent: SessionSummary | undefined =
-          recordedParent && climbed.has(recordedParent) ? undefined : recordedParent;
-        const siblings = children.get(parent) ?? [];
-        siblings.push(member);
-        children.set(parent, siblings);
-        member = parent;
-      }
-    }
+    const children = childrenByParent(groupedByRepository(recentFirst, directories));
     const rows: SessionRow[] = [];
     const childrenOf = (parent: SessionSummary | undefined, depth: number) =>
       (children.get(parent) ?? []).map((session) => ({ session, depth })).reverse();
@@ -67,7 +75,7 @@ const buildTree = memoizeLast(
 );
 
 /** A row is built again only when its session or its directory has changed. */
-const rowCache = new WeakMap<SessionSummary, { row: SessionRow; survey: DirectoryReport | undefined }>();
+const rowCache = new WeakMap<SessionSummary, { row: SessionRow; report: DirectoryReport | undefined }>();
 
 function sessionRow(
   session: SessionSummary,
@@ -76,21 +84,21 @@ function sessionRow(
   directories: State["directories"],
 ): SessionRow {
   const { id, title, host, directory, activity, guard, relocation } = session;
-  const survey = directoryInfo(directories, directory);
+  const report = directoryInfo(directories, directory);
   const cached = rowCache.get(session);
-  if (cached?.row.depth === depth && cached.survey === survey) return cached.row;
+  if (cached?.row.depth === depth && cached.report === report) return cached.row;
   const fields: SessionRow["fields"] = {
     name: displayed(title ?? id),
     host: displayed(host ?? ""),
     project: displayed(basename(repositoryOf(session, directories)) || "/"),
     directory: displayedPath(directory, home),
-    branch: displayed(survey?.branch ?? ""),
+    branch: displayed(report?.branch ?? ""),
     activity,
   };
   const words = [...Object.values(fields), title && displayed(id), guard && "guard", relocation?.state];
   const text = words.map((word) => word ?? "").join(" ");
   const row = { key: id, directory, text, session, depth, fields };
-  rowCache.set(session, { row, survey });
+  rowCache.set(session, { row, report });
   return row;
 }
 

@@ -49,7 +49,7 @@ export function reduceConfirmation(confirmation: Confirmation, event: Confirmati
   if (event.type === "key") return onKey(confirmation, event.key);
   const { action, phase, text } = event;
   if (action !== confirmation.action) return [confirmation];
-  // A plan is read from its start, but a command gives its verdict last.
+  // A plan is shown from its start. Other output is scrolled to its end, where the outcome is.
   return [{ ...confirmation, phase, text, top: phase === "asking" ? 0 : Number.POSITIVE_INFINITY }];
 }
 
@@ -58,12 +58,14 @@ function onKey(confirmation: Confirmation, key: Key): ConfirmationTransition {
   const pressed = "action" in key ? key.action : null;
   const isLeaving = pressed === "back" || pressed === "quit";
   if (phase === "running") return isLeaving ? [confirmation, { type: "interrupt" }] : [confirmation];
-  if (isLeaving) return pressed === "quit" ? [null, { type: "exit", choice: null }] : [null];
+  if (pressed === "quit") return [null, { type: "exit", choice: null }];
+  if (pressed === "back") return [null];
   if (phase === "naming" && action.type === "add") return whileNaming(confirmation, action.branch, key);
   const letter = "text" in key && key.typed ? key.text.toLowerCase() : "";
   if (phase === "asking" && letter === "s" && action.type === "land")
     return planAction({ ...action, squash: !action.squash }, title);
-  if (phase !== "asking" || letter !== "y") return [pressed === "accept" || letter === "n" ? null : confirmation];
+  if (pressed === "accept" || letter === "n") return [null];
+  if (phase !== "asking" || letter !== "y") return [confirmation];
   // An action on a session shows no progress, so its question closes at once.
   return "session" in action ? [null, { type: "do", action }] : startAction(confirmation);
 }

@@ -46,9 +46,8 @@ export function reduceDialog(dialog: Dialog, event: DialogEvent): DialogTransiti
       return [phase === "planning" ? withPlan(dialog, event.plan) : dialog];
     case "request": {
       const isAnsweringRequest = dialog.requestId !== null && (phase === "planning" || phase === "asking");
-      return [
-        isAnsweringRequest && event.requestId !== dialog.requestId ? withFailure(dialog, REQUEST_CHANGED) : dialog,
-      ];
+      const isOutdated = isAnsweringRequest && event.requestId !== dialog.requestId;
+      return [isOutdated ? withFailure(dialog, REQUEST_CHANGED) : dialog];
     }
     case "progress":
       return [{ ...dialog, progress: event.progress }];

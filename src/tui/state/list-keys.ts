@@ -44,7 +44,7 @@ export function onKey(state: State, key: Key): Transition {
   return [pager ? reducePager(state, pager, key) : withQuery(state, state.query + key.text)];
 }
 
-/** Whether a typed character acts now, and is not text. Names often hold `-` and `+`, so a filter takes those. */
+/** Whether a typed character is a command now. Names often hold `-` and `+`, so within a filter those are text. */
 export function isShortcut(state: State, character: string): boolean {
   const { pager, query, view, repository, onlyPrints } = state;
   const takesAnyText = pager?.mode === "searching" || typedPath(state) !== null;
@@ -165,19 +165,18 @@ function onEnter(state: State, row: Row | undefined): Transition {
   const message = whyUnusable(state, row);
   if (message !== null) return [{ ...state, message }];
   if (onlyPrints) return [state, { type: "exit", choice: { line: directory } }];
-  return session
-    ? askToMove(pinSelection(state), { type: "move", session: session.id, directory }, session, directory)
-    : [state];
+  if (!session) return [state];
+  return askToMove(pinSelection(state), { type: "move", session: session.id, directory }, session, directory);
 }
 
 /** Takes the selected completion, or else the first. */
 function completePath(state: State, row: Row | undefined): State {
   const typed = typedPath(state);
-  const found = typed ? pathCompletions(state, typed) : [];
+  if (typed === null) return state;
+  const found = pathCompletions(state, typed);
   const chosen = found.find((directory) => directory === row?.key) ?? found[0];
-  return typed && chosen
-    ? withQuery(state, `${state.query}${chosen.slice(typed.folder.length + typed.namePrefix.length)}/`)
-    : state;
+  if (!chosen) return state;
+  return withQuery(state, `${state.query}${chosen.slice(typed.folder.length + typed.namePrefix.length)}/`);
 }
 
 function askToRelocate(state: State, row: Row | undefined): Transition {
@@ -192,8 +191,8 @@ function askToRelocate(state: State, row: Row | undefined): Transition {
 
 function openShell(state: State): Transition {
   const row = selectedRow(state);
-  const message = row && whyUnusable(state, row);
-  if (!row || message) return [{ ...state, message: message ?? null }];
+  const message = row ? whyUnusable(state, row) : null;
+  if (!row || message) return [{ ...state, message }];
   return [state, { type: "shell", directory: row.directory }];
 }
 
@@ -215,7 +214,7 @@ function withQuery(state: State, query: string): State {
   return query === state.query ? state : { ...state, query: query.slice(0, MAX_QUERY_LENGTH), selected: null };
 }
 
-/** The row that a filter has found stays selected as the filter is erased. A typed path names another row each time. */
+/** Erasing a filter keeps the selected row. Erasing a typed path does not, since the path then names another row. */
 function withShorterQuery(state: State, query: string): State {
   const next = withQuery(state, query);
   return next === state || typedPath(state) ? next : { ...next, selected: selectedRow(state)?.key ?? null };

@@ -68,7 +68,7 @@ function applyEvent(state: State, event: TuiEvent): Transition {
   }
 }
 
-/** A key goes to whatever fills the screen. */
+/** A key goes to the key list, question or dialog that covers the view, or else to the view. */
 function applyKey(state: State, key: Key): Transition {
   const { showsKeys, confirmation, dialog } = state;
   if (showsKeys && keyName(key) !== "quit") return [{ ...state, showsKeys: false }];

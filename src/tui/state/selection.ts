@@ -52,7 +52,7 @@ export function selectedDiff(state: State): State["diff"] {
   return Bun.deepEquals(state.diff?.query, selectedDiffQuery(state)) ? state.diff : null;
 }
 
-/** The relocations that the user should hear of. The first is the one in the banner. */
+/** The sessions whose relocation the user should hear of. The banner shows the first. */
 export function pendingRelocations(state: State): SessionSummary[] {
   const selected = selectedSession(state);
   const isWaiting = ({ relocation }: SessionSummary): boolean => relocation?.state === "awaiting-user";

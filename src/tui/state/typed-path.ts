@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { focusedSession, type State } from "./state.ts";
+import { directoryInfo, focusedSession, type State } from "./state.ts";
 
 /** A path that is being typed in the history view. */
 export interface TypedPath {
@@ -13,7 +13,8 @@ export interface TypedPath {
 
 export function typedPath(state: State): TypedPath | null {
   const { query, view, home } = state;
-  const base = view === "history" && /^(\/|~\/|\.\.?\/)/.test(query) ? focusedSession(state)?.directory : undefined;
+  if (view !== "history" || !/^(\/|~\/|\.\.?\/)/.test(query)) return null;
+  const base = focusedSession(state)?.directory;
   if (base === undefined) return null;
   const absolute = (path: string): string => resolve(base, path.startsWith("~/") ? home + path.slice(1) : path);
   const nameStart = query.lastIndexOf("/") + 1;
@@ -26,8 +27,7 @@ export function typedPath(state: State): TypedPath | null {
 
 /** The folders that complete a typed path. A hidden one is offered once its dot is typed. */
 export function pathCompletions({ directories }: State, { folder, namePrefix }: TypedPath): string[] {
-  const known = directories.get(folder);
-  const names = (typeof known === "object" && known.folders) || [];
+  const names = directoryInfo(directories, folder)?.folders ?? [];
   return names
     .filter((name) => name.startsWith(namePrefix) && (namePrefix !== "" || !name.startsWith(".")))
     .map((name) => folder + name);

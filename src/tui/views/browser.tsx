@@ -20,7 +20,7 @@ import { WorkView } from "./work.tsx";
 const BODIES = { work: WorkView, changes: ChangesView, sessions: SessionsView, history: HistoryView };
 /** In a narrower window, only the open view is named. */
 const MIN_COLUMNS_FOR_TABS = 70;
-/** What the names of the four views, and the count, take of the title line. */
+/** The columns of the title line that the four views' names and the count use. */
 const TAB_COLUMNS = 50;
 const MIN_NAME_COLUMNS = 18;
 const MIN_COLUMNS_FOR_PHRASE = 60;
@@ -117,12 +117,10 @@ function subjectOf(state: State): Span[] {
     const mainRoot = state.checkouts.find(({ isMain }) => isMain)?.root ?? state.repository;
     return mainRoot === null ? [] : [span(` of ${basename(mainRoot)}`)];
   }
-  if (view === "changes" && changeScope && "root" in changeScope)
-    return [
-      span(
-        ` in ${allCheckoutRows(state).find(({ key }) => key === changeScope.root)?.name ?? basename(changeScope.root)}`,
-      ),
-    ];
+  if (view === "changes" && changeScope && "root" in changeScope) {
+    const checkout = allCheckoutRows(state).find(({ key }) => key === changeScope.root);
+    return [span(` in ${checkout?.name ?? basename(changeScope.root)}`)];
+  }
   const changesSession = changeScope && "session" in changeScope ? changeScope.session : null;
   const id = view === "history" ? focus : changesSession;
   const session = sessions.find((each) => each.id === id);
@@ -138,22 +136,18 @@ function subjectOf(state: State): Span[] {
 function bannerLine(state: State): Span[] {
   const { columns } = state.size;
   const [first, ...more] = pendingRelocations(state);
-  if (first?.relocation) {
-    const right = [
-      span(more.length > 0 ? `+${more.length} more  ` : "", "quiet"),
-      span("^T", "strong"),
-      span(" review ", "quiet"),
-    ];
-    const who = [span("! ", "warning"), ...clipped([span(first.title ?? first.id, "strong")], Math.floor(columns / 5))];
-    const lead = [
-      ...who,
-      columns < MIN_COLUMNS_FOR_PHRASE ? span(" → ", "warning") : RELOCATION_PHRASES[first.relocation.state],
-    ];
-    const room = columns - widthOf(lead) - widthOf(right) - 1;
-    const target = clipped([span(displayedPath(first.relocation.target, state.home), "strong")], room, "tail");
-    return spread([...lead, ...target], right, columns);
-  }
-  return sharedCheckoutLine(state);
+  if (!first?.relocation) return sharedCheckoutLine(state);
+  const right = [
+    span(more.length > 0 ? `+${more.length} more  ` : "", "quiet"),
+    span("^T", "strong"),
+    span(" review ", "quiet"),
+  ];
+  const who = [span("! ", "warning"), ...clipped([span(first.title ?? first.id, "strong")], Math.floor(columns / 5))];
+  const phrase = columns < MIN_COLUMNS_FOR_PHRASE ? span(" → ", "warning") : RELOCATION_PHRASES[first.relocation.state];
+  const lead = [...who, phrase];
+  const room = columns - widthOf(lead) - widthOf(right) - 1;
+  const target = clipped([span(displayedPath(first.relocation.target, state.home), "strong")], room, "tail");
+  return spread([...lead, ...target], right, columns);
 }
 
 /** Warns of the first checkout in view in which several live sessions work. */

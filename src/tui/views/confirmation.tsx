@@ -58,7 +58,8 @@ function moreLine(arrow: string, count: number): Span[] {
 function hintsFor({ phase, action }: Confirmation): Hint[] {
   if (phase === "done" || phase === "failed") return [["enter", "back"]];
   const cancel: Hint = ["esc", "cancel"];
-  if (phase !== "asking") return phase === "naming" ? [["enter", VERBS.add], cancel] : [cancel];
+  if (phase === "naming") return [["enter", VERBS.add], cancel];
+  if (phase !== "asking") return [cancel];
   const yes: Hint = ["y", VERBS[action.type]];
   const no: Hint = ["n/enter", "no"];
   if (action.type !== "land") return [yes, no];

@@ -18,7 +18,7 @@ const TONES: Record<DiffLine["kind"], Tone> = {
   plain: "plain",
 };
 
-/** What the rule takes around a file's name, at the least. */
+/** The least width of the horizontal line around a file's name. */
 const FILE_RULE_COLUMNS = 6;
 
 /** A table, and beside or under it what is known of the selected row: the lines `about` it, and then its diff. */

@@ -66,7 +66,7 @@ export function hintLine(hints: Hint[], width: number): Span[] {
   return widthOf(line) <= width || hints.length === 1 ? line : hintLine(hints.toSpliced(-2, 1), width);
 }
 
-/** What a row of a list loses to the pointer before it, and to a free column after it. */
+/** The pointer before a row of a list, and one free column after it. */
 export const ROW_MARGIN_COLUMNS = 3;
 
 export function pointer(isSelected: boolean): Span {
@@ -86,6 +86,7 @@ export function sideBySide(left: Span[][], right: Span[][], { width, height }: A
   return Array.from({ length: height }, (_, at) => [...fitted(left[at] ?? [], width), DIVIDER, ...(right[at] ?? [])]);
 }
 
+/** A horizontal line. */
 export function rule(width: number): Span {
   return span("─".repeat(Math.max(width, 0)), "quiet");
 }

@@ -21,7 +21,7 @@ const COLUMNS: Column[] = [
 
 const MAX_INDENT = 3;
 
-const RELOCATION_FLAGS = {
+const RELOCATION_LABELS = {
   "awaiting-user": null,
   queued: span("queued", "accent"),
   failed: span("failed", "danger"),
@@ -77,8 +77,8 @@ function cellsOf(
   const tone = isSelected ? "strong" : "plain";
   // A filter reorders the rows, and then the row above is no longer the parent.
   const isIndented = depth > 0 && state.query === "";
-  const flags = [
-    session.relocation && !session.isAlias && RELOCATION_FLAGS[session.relocation.state],
+  const labels = [
+    session.relocation && !session.isAlias && RELOCATION_LABELS[session.relocation.state],
     session.waitingMove !== null && span("moving", "accent"),
     isSharing && span("shared", "danger"),
     session.guard && span("guard", session.guard.error ? "danger" : "plain"),
@@ -90,7 +90,8 @@ function cellsOf(
     field("project", "plain"),
     field("directory", isGone(info) ? "quiet" : tone),
     fields.branch === "" ? [branchLabel(info)] : field("branch", "branch"),
-    [...field("activity", activityLabel(session).tone), ...spaced([span(""), ...flags])],
+    // The empty span puts a space before the first label.
+    [...field("activity", activityLabel(session).tone), ...spaced([span(""), ...labels])],
     [span(age(session.usedAt, state.now), "quiet")],
   ];
 }

@@ -40,12 +40,8 @@ export function WorkView({ state }: { state: State }): ReactElement {
   const visible = rows.slice(state.top, state.top + listRows);
   const cells = visible.map((row) => cellsOf(row, state, selected));
   const hasPorts = visible.some((row) => portsOf(row, state).length > 0);
-  const table = tableLines(
-    hasPorts ? [...COLUMNS, PORTS_COLUMN] : COLUMNS,
-    cells,
-    visible.indexOf(selected),
-    listColumns,
-  );
+  const columns = hasPorts ? [...COLUMNS, PORTS_COLUMN] : COLUMNS;
+  const table = tableLines(columns, cells, visible.indexOf(selected), listColumns);
   return <Panes state={state} table={table} about={aboutLines(selected, state)} />;
 }
 
@@ -91,10 +87,10 @@ function portsOf(row: CheckoutRow, state: State): number[] {
 
 /** The STATE cell: what is wrong with the checkout, what its agent is doing, and whether it is merged. */
 function stateLabels({ key, checkout, agents: [agent] }: CheckoutRow, state: State): (Span | false)[] {
-  const holdings = state.holdings.get(key);
-  const isUnresponsive = state.directories.get(key) === "slow" || holdings?.state === "unreachable";
-  const problem = isUnresponsive ? "no answer" : (checkout.operation ?? holdings?.state);
-  const merged = holdings && !holdings.changed ? mergedLabel(holdings) : null;
+  const summary = state.holdings.get(key);
+  const isUnresponsive = state.directories.get(key) === "slow" || summary?.state === "unreachable";
+  const problem = isUnresponsive ? "no answer" : (checkout.operation ?? summary?.state);
+  const merged = summary && !summary.changed ? mergedLabel(summary) : null;
   const isLive = agent !== undefined && agent.activity !== "ended";
   return [
     !!problem && span(problem, problem === "locked" ? "plain" : "danger"),
@@ -131,14 +127,14 @@ function aboutLines(row: CheckoutRow, state: State): Span[][] {
 }
 
 /** The branch's base, and whether it is pushed and merged, which the table has little room for. */
-function baseLines(holdings: CheckoutSummary | undefined): string[] {
-  if (holdings === undefined) return [];
-  const { base, unpushed } = holdings;
-  const parts = [
-    base !== null && `base ${base}`,
-    unpushed !== null && (unpushed === 0 ? "pushed" : `${unpushed} unpushed`),
-    !holdings.changed && mergedLabel(holdings),
-  ].filter(Boolean);
+function baseLines(summary: CheckoutSummary | undefined): string[] {
+  if (summary === undefined) return [];
+  const { base, unpushed } = summary;
+  const merged = summary.changed ? null : mergedLabel(summary);
+  const parts: string[] = [];
+  if (base !== null) parts.push(`base ${base}`);
+  if (unpushed !== null) parts.push(unpushed === 0 ? "pushed" : `${unpushed} unpushed`);
+  if (merged) parts.push(merged);
   return parts.length > 0 ? [parts.join(", ")] : [];
 }
 
