@@ -51,7 +51,7 @@ export function describeAllowed(guard: Guard, access: "read" | "write"): string 
   return `This session may ${access} ${allowed.map(printable).join(", ") || "only temporary files"}.`;
 }
 
-/** Throws if a command's text shows a forbidden action. May return a warning about a write that the kernel will deny. */
+/** Throws if a command's text shows a forbidden action. May return a warning of what the kernel will deny. */
 export function checkCommand(
   session: Session,
   guard: Guard,

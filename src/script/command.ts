@@ -5,7 +5,7 @@ import { type Effect, READ_ONLY_PROGRAMS } from "./effects.ts";
 
 export type { Command };
 
-/** Parsing takes about 200 bytes of memory for each byte of text. Linux's longest argument is an eighth of this limit. */
+/** Parsing takes about 200 bytes of memory per byte of text. Linux's longest argument is an eighth of this limit. */
 export const COMMAND_LIMIT: number = 1 << 20;
 
 /** Without these characters, a text is one command that opens no file and substitutes no other command. */
