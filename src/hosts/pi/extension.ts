@@ -27,12 +27,20 @@ export default function cdsh(pi: Pi): void {
     return again;
   };
 
-  const finishRelocation = (): void => pi.sendUserMessage(`/cd ${FINISH_RELOCATION}`, { expandPromptTemplates: true });
   let watched: string | undefined;
   /** The calls whose commands cdsh has added words to, and which so report a `cd` in their output. */
   const rewritten = new Set<string>();
+  /** Once pi has switched conversations, any use of `pi` or a context throws. That can happen during any `await`. */
   let isOpen = true;
   let isRelocating = false;
+  const finishRelocation = (): void => {
+    if (isOpen && !isRelocating) pi.sendUserMessage(`/cd ${FINISH_RELOCATION}`, { expandPromptTemplates: true });
+  };
+  const askAndShowStatus = async (context: PiContext, event: PluginEvent): Promise<PluginReply> => {
+    const reply = await ask(senderOf(context), event);
+    if (isOpen) showStatusLine(context, reply);
+    return reply;
+  };
 
   pi.on("session_start", async ({ reason = "" }, context) => {
     const sender = senderOf(context);
@@ -51,7 +59,7 @@ export default function cdsh(pi: Pi): void {
     // The user may approve a relocation from outside, and no turn's end would follow.
     watchFile(watched, { persistent: false, interval: WATCH_INTERVAL_MS }, async () => {
       const isQueued = isOpen && context.isIdle() && (await ask(sender, { event: "peek" })).isQueued;
-      if (isQueued && isOpen && !isRelocating && context.isIdle()) finishRelocation();
+      if (isQueued && isOpen && context.isIdle()) finishRelocation();
     });
   });
   pi.on("session_compact", () => {
@@ -115,20 +123,15 @@ export default function cdsh(pi: Pi): void {
       if (path !== FINISH_RELOCATION) {
         const reply = await askAndShowStatus(context, { event: "user-cd", path });
         // During a turn, the relocation waits for `agent_settled`.
-        if (!reply.isQueued || !context.isIdle()) return show(context, reply);
+        if (isOpen && !(reply.isQueued && context.isIdle())) return show(context, reply);
       }
-      if (isRelocating) return;
+      // The watcher and the turn's end may both have asked for this relocation.
+      if (!isOpen || isRelocating) return;
       isRelocating = true;
       await relocateLive(senderOf(context), context);
       isRelocating = false;
     },
   });
-}
-
-async function askAndShowStatus(context: PiContext, event: PluginEvent): Promise<PluginReply> {
-  const reply = await ask(senderOf(context), event);
-  showStatusLine(context, reply);
-  return reply;
 }
 
 /** Shows where the session is, since pi's footer goes on showing the launch folder and its branch. */
