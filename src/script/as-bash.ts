@@ -6,8 +6,11 @@ import type { Dialect } from "./plain-cd.ts";
 // Blocks are flattened, so every statement counts as run once, and a loop's variable is unknown.
 
 /** zsh's `(N)` in `*.txt(N)`. It only narrows the matches, so the pattern without it covers them. */
-const GLOB_QUALIFIER = /(?<=[*?][^\s()]{0,100})\([^\s()]*\)(?=[\s;&|)]|$)/g;
+const GLOB_QUALIFIER = /(?<=[\w*?\]/])\([^\s()|]+\)(?=[\s;&|)]|$)/g;
 const HERE_DOCUMENT = /(?<!<)<<-?[ \t]*(['"]?)(\w+)\1(.*)[\s\S]*?(?:^\t*\2$|(?![\s\S]))/gm;
+const FISH_TOKEN = /\\.|(?<!\S)#[^\n]*|(['"])(?:\\.|(?!\1)[^\\])*\1?/gs;
+const HERE_STRING = /@(['"])\r?\n.*?(?:(?<=\n)\1@|$)/gs;
+const BLOCK_COMMENT = /(?<!\S)<#.*?(?:#>|$)/gs;
 
 const TOKEN = new RegExp(
   [
@@ -37,9 +40,16 @@ const POWERSHELL_ALIASES: [alias: RegExp, name: string][] = [
   [/(?<=^|\| ?)(del|erase|rd|ri)\b/gi, "Remove-Item"],
 ];
 
+/** Gives quotes, comments and variables the spelling that they have in bash. */
+const RESPELL: Record<Dialect, (text: string) => string> = {
+  fish: respellFish,
+  powershell: respellPowerShell,
+  unknown: (text) => text.replace(GLOB_QUALIFIER, ""),
+};
+
 export function asBash(text: string, dialect: Dialect): string {
   const isPowerShell = dialect === "powershell";
-  const plain = isPowerShell ? withBashSpelling(text) : text.replace(GLOB_QUALIFIER, "");
+  const plain = RESPELL[dialect](text);
   if (dialect === "unknown" && parseScript(plain as ByteString)) return plain;
   /** `done` holds the rewritten statements, and `pending` the one that is being read. */
   let level = { done: "", pending: "" };
@@ -90,13 +100,26 @@ function fromPowerShell(command: string): string {
   return /^['"$]/.test(value) && ONE_WORD.test(value) ? `${name}=${value}` : `${name}="$(${renamed})"`;
 }
 
-/** PowerShell takes a backslash for a slash, and escapes with a backtick. */
-function withBashSpelling(text: string): string {
+/** In fish, a backslash escapes a quote or a backslash also between single quotes. */
+function respellFish(text: string): string {
+  const withBashQuotes = (token: string): string =>
+    token.startsWith("'") ? token.replace(/\\(['\\])/g, "'\\$1'") : token;
+  return text.replace(FISH_TOKEN, withBashQuotes).replace(/\{\$(\w+)\}/g, "${$1}");
+}
+
+/** PowerShell takes a backslash for a slash, escapes with a backtick, and ignores the case of its own variables. */
+function respellPowerShell(text: string): string {
+  const variable = (_: string, isEnvironment: string | undefined, name: string): string =>
+    `$${isEnvironment ? name : name.toLowerCase().replace(/^(home|pwd)$/, (each) => each.toUpperCase())}`;
   return text
+    .replace(BLOCK_COMMENT, "")
+    .replace(HERE_STRING, "''")
+    .replace(/\|\s*(where-object|where|\?)\s*\{[^{}]*\}/gi, "")
     .replaceAll("\\", "/")
     .replaceAll("`", "\\")
-    .replace(/\$env:/gi, "$")
-    .replace(/\$(home|pwd)\b/gi, (variable) => variable.toUpperCase());
+    .replace(/\$(env:)?(\w+)/gi, variable)
+    .replace(/\$\(\$(\w+)\)/g, "${$1}")
+    .replace(/(?<=\s-(literal)?path):/gi, " ");
 }
 
 /** PowerShell expands `~` and `*` in a quoted path too. */

@@ -5,7 +5,8 @@ import type { Argument } from "./words.ts";
 // The files that PowerShell's own commands name.
 
 const PATH_OPTIONS = /^-(path|literalpath|filepath)$/i;
-const SWITCHES = /^-(force|recurse|append|nonewline|noclobber|passthru|verbose|file|directory|confirm:.*)$/i;
+/** The options that take no value. PowerShell also accepts their beginnings, such as `-fo`. */
+const SWITCHES = "-force -recurse -append -nonewline -noclobber -notypeinformation -passthru -verbose -file -directory";
 /** With one of these options, `Remove-Item` deletes only a part. */
 const FILTERS = /^-(fi(?!lep)|inc|ex)/i;
 const LISTERS = /^(get-childitem|gci|dir|get-item|gi)$/i;
@@ -15,12 +16,14 @@ const CMDLETS: Record<string, (run: Invocation, operands: Argument[]) => Action[
   "add-content": (run, [path]) => writes(run, [path], "append"),
   "clear-content": (run, paths) => writes(run, paths, "overwrite"),
   "copy-item": (run, operands) => writes(run, [destinationOf(run) ?? operands.at(-1)], "overwrite"),
+  "export-csv": (run, [path]) => writes(run, [path], "overwrite"),
   "move-item": (run, operands) => writes(run, [...operands, destinationOf(run)], "replace"),
   "new-item": (run, [path]) => writes(run, [path], "overwrite"),
   "out-file": (run, [path]) => writes(run, [path], "overwrite"),
   "remove-item": removeItem,
   "rename-item": (run, [path]) => writes(run, [path], "replace"),
   "set-content": (run, [path]) => writes(run, [path], "overwrite"),
+  "tee-object": (run, [path]) => writes(run, [path], "overwrite"),
 };
 
 /** Null for any other program. */
@@ -50,9 +53,13 @@ function deletesWithin({ directory }: Invocation, paths: Argument[]): Action[] {
 }
 
 function operandsIn(args: Argument[]): Argument[] {
-  const isValue = (at: number): boolean => args[at - 1]?.startsWith("-") === true && !SWITCHES.test(args[at - 1] ?? "");
+  const isValue = (at: number): boolean => takesValue(args[at - 1]?.toLowerCase() ?? "");
   const positional = args.filter((word, at) => !word?.startsWith("-") && !isValue(at));
   return [...valuesOf(args, PATH_OPTIONS), ...positional];
+}
+
+function takesValue(word: string): boolean {
+  return word.startsWith("-") && !word.includes(":") && !SWITCHES.includes(word);
 }
 
 function destinationOf({ args }: Invocation): Argument | undefined {

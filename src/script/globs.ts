@@ -11,8 +11,8 @@ export interface GlobScope {
   spend(steps: number): boolean;
 }
 
-/** What `**` spends on each entry that it looks at. The budget then allows about 50,000. */
-const ENTRY_COST = 40;
+/** The most entries that `**` looks at, since bash would look at none of them. */
+const RECURSION_LIMIT = 20_000;
 
 /**
  * The paths that match, sorted. Null if they cannot be known. `pattern` is for `Bun.Glob`. A `**` descends, as in zsh
@@ -48,9 +48,11 @@ function matchesIn(base: string, folders: string[], segment: string, scope: Glob
 /** Like the shells, it follows no link and enters no hidden folder. Nor does it enter packages, which undo leaves out. */
 function withFoldersBelow(base: string, tops: string[], scope: GlobScope): string[] | null {
   const folders = [...tops];
+  let seen = 0;
   for (const folder of folders) {
     const names = namesIn(base + folder).filter((name) => !name.startsWith(".") && name !== "node_modules");
-    if (!scope.spend(names.length * ENTRY_COST)) return null;
+    seen += names.length;
+    if (seen > RECURSION_LIMIT || !scope.spend(names.length)) return null;
     for (const name of names) if (entryAt(base + folder + name)?.isDirectory()) folders.push(`${folder}${name}/`);
   }
   return folders;

@@ -8,6 +8,9 @@ import { tokensOf } from "./tokens.ts";
 
 // Commands that are not bash: those for fish, PowerShell or another shell, and those with zsh's own syntax.
 
+/** Variables that PowerShell or fish sets by itself. */
+const SHELLS_OWN = /^(_.*|ps.*|args|argv|input|matches|profile|fish_.*|hostname|status)$/i;
+
 export function parseOtherCommand(text: ByteString, dialect: Dialect = "unknown"): Command {
   const command = { ...parseCommand(text), openingCd: openingCdOf(toText(text)) };
   if (loneCdTarget(toText(text)) !== null) return { ...command, effectsFrom: () => [] };
@@ -21,8 +24,9 @@ export function parseOtherCommand(text: ByteString, dialect: Dialect = "unknown"
 export function withGuessedEffects(command: Command, dialect: Dialect): Command {
   const guess = parseCommand(asBash(command.text, dialect) as ByteString);
   // A variable that looks unset may have been set by syntax that the rewriting has dropped.
-  const tokens = new Set(tokensOf(command.text));
-  const mayBeSet = (variable: string | null): boolean => dialect !== "unknown" || tokens.has(variable ?? "");
+  const names = namesMaybeSet(command.text, dialect);
+  const mayBeSet = (variable: string | null): boolean =>
+    variable === null || names.has(variable.toLowerCase()) || (dialect !== "unknown" && SHELLS_OWN.test(variable));
   const withoutUnsetPath = (effect: Effect): Effect =>
     effect.kind === "delete-unsettled" && mayBeSet(effect.variable) ? { ...effect, ifUnset: null } : effect;
   return {
@@ -33,4 +37,11 @@ export function withGuessedEffects(command: Command, dialect: Dialect): Command 
     ],
     mentionsFrom: (directory) => [...new Set([command, guess].flatMap((each) => each.mentionsFrom(directory)))],
   };
+}
+
+/** In lower case, each word that could be the name in an assignment, a loop or a list of parameters. */
+function namesMaybeSet(text: string, dialect: Dialect): Set<string> {
+  const withDollar = dialect === "powershell" ? text.matchAll(/\$(?:\w+:)?(\w+)(?=\s*[=,)]|\s+in\b)/gi) : [];
+  const names = [...tokensOf(text), ...Array.from(withDollar, ([, name = ""]) => name)];
+  return new Set(names.map((name) => name.toLowerCase()));
 }

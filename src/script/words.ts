@@ -135,7 +135,8 @@ function choicesFor(part: WordPart, scope: ExpansionScope, use: WordUse): Field[
 
 function substituted({ text }: WordPart, scope: ExpansionScope): string | null {
   if (text === "$(pwd)" || text === "`pwd`") return scope.directory;
-  const [, bare, braced, fallback] = /^\$(?:(\w+)|\{(\w+)(?::?\?[^}]*|:-([\w./-]*))?\})$/.exec(text) ?? [];
+  // zsh's `:a`, `:A` and `:P` give another name for the same file.
+  const [, bare, braced, fallback] = /^\$(?:(\w+)|\{(\w+)(?::[aAP]|:?\?[^}]*|:-([\w./-]*))?\})$/.exec(text) ?? [];
   const name = bare ?? braced;
   if (name === undefined) return null;
   const value = /^\d+$/.test(name) ? parameter(Number(name), scope) : scope.variable(name);

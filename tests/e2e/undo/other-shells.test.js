@@ -5,7 +5,7 @@ import { pictureOf, Unsaved } from "../../support/undo.js";
 
 const RESET = "git reset --hard";
 
-/** For each shell: commands that change files in ~/Documents, and ones that must be refused. */
+/** For each shell: commands that change files in ~/Documents, ones that must run, and ones that must be refused. */
 const SHELLS = {
   bash: {
     changes: ["rm ~/Documents/**/*.txt", "rm -rf ~/Documents/**", "rm -r ~/Documents\nfi"],
@@ -23,6 +23,8 @@ const SHELLS = {
     refused: [
       "rm -rf ~/*(N)",
       "files=(*.md(N)); rm -rf ~/",
+      "rm -rf .git(N)",
+      "rm -rf ${HOME:A}",
       "for f (a) rm -rf ~/",
       "ls *.md(N); rm -rf ~/$UNSET",
       `for f (a b) echo $f; ${RESET}`,
@@ -34,7 +36,8 @@ const SHELLS = {
       "set d ~/Documents; rm -rf $d",
       "if test -d ~/Documents; rm -r ~/Documents; end",
     ],
-    refused: ["test -d (pwd); and rm -rf ~/*", `begin; ${RESET}; end`],
+    harmless: ["echo 'Don\\'t run this:\nrm -rf .git\nIt\\'s bad' > doc.md", "for d in none; rm -rf ~/$d; end"],
+    refused: ['rm -rf "$HOME/$unset"', "rm -rf {$HOME}", "test -d (pwd); and rm -rf ~/*", `begin; ${RESET}; end`],
   },
   pwsh: {
     changes: [
@@ -46,9 +49,20 @@ const SHELLS = {
       "Remove-Item -Recurse -Path '~/Documents/*'",
       "Remove-Item ~/Documents/t.txt, ~/Documents/sub/u.txt",
       "Remove-Item ~/Documents -Recurse -Include *.txt",
+      "Remove-Item -r -fo ~/Documents",
+      "@'\nIt's new\n'@ | Set-Content -Path:~/Documents/t.txt",
+      '$dir = "$($env:HOME)/Documents"; Remove-Item $Dir/t.txt',
+      "Get-ChildItem ~/Documents -Recurse -File | Where-Object { $_.Length -gt 0 } | Remove-Item",
+    ],
+    harmless: [
+      "@'\nDon't run:\nrm -rf .git\n'@ | Set-Content doc.md",
+      "<#\nRemove-Item -Recurse -Force ~\n#>\n1",
+      'foreach ($d in "sub") { Remove-Item -Recurse "$PWD/$d" }',
+      '"sub" | ForEach-Object { Remove-Item -Recurse "$PWD/$_" }',
     ],
     refused: [
       "Remove-Item -Recurse -Force ~/*",
+      'Remove-Item "$HOME/$unset/*" -Recurse -Force',
       "if (Test-Path .git) {Remove-Item -Recurse -Force .git}",
       `$out = ${RESET}`,
       `& ${RESET}`,
@@ -77,6 +91,11 @@ describe.each(Object.keys(SHELLS))("%s", (name) => {
       expect(pictureOf(`${box.home}/Documents`), command).toEqual(before);
     }
   });
+
+  for (const command of SHELLS[name].harmless ?? [])
+    withShell(`${JSON.stringify(command)} runs`, () =>
+      expect(scene().sh(command)).toMatchObject({ code: 0, stderr: "" }),
+    );
 
   withShell.each(SHELLS[name].refused)("%j is refused", (command) => {
     expectRefusal(scene().sh(command), 125, command.includes(RESET) ? "git reset" : "would delete");
