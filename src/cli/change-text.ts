@@ -107,7 +107,7 @@ type Style = Parameters<typeof styleText>[0];
 /** The colour of a diff's line by its first character, and of the words "added" and "deleted" by their first letter. */
 const COLOURS: Record<string, Style> = { "+": "green", "-": "red", "@": "magenta", "#": "dim", a: "green", d: "red" };
 
-function coloured(style: Style | undefined, text: string): string {
+export function coloured(style: Style | undefined, text: string): string {
   const hasColour = isatty(1) && !process.env.NO_COLOR && process.env.TERM !== "dumb";
   return style && hasColour ? styleText(style, text, { validateStream: false }) : text;
 }

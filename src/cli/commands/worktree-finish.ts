@@ -1,5 +1,4 @@
 import { isatty, WriteStream } from "node:tty";
-import { styleText } from "node:util";
 import { ownWorkdir } from "../../call/place.ts";
 import { withRequestAsBranch } from "../../checkout/pull-requests.ts";
 import { isAtWork } from "../../session/activity/presence.ts";
@@ -17,6 +16,7 @@ import type { LeftoverBranch } from "../../worktree/land/leftover-branch.ts";
 import type { LandRequest } from "../../worktree/land/plan.ts";
 import type { Removal } from "../../worktree/remove/plan.ts";
 import { type CheckoutSummary, reviewOf, summarizeCheckouts } from "../../worktree/review/list.ts";
+import { coloured } from "../change-text.ts";
 import { checkoutAsJson, checkoutTable } from "../checkout-table.ts";
 import {
   type CliCommand,
@@ -252,6 +252,6 @@ function forTerminal(patch: string): string {
     const style = /^(diff|index|---|\+\+\+) /.test(line)
       ? "bold"
       : ({ "+": "green", "-": "red", "@": "magenta" } as const)[line.charAt(0)];
-    return style && !process.env.NO_COLOR ? styleText(style, text, { validateStream: false }) : text;
+    return coloured(style, text);
   });
 }
