@@ -17,11 +17,10 @@ export function denialsIn(project: string, hostArguments: string[]): Denial[] {
     ...optionValues(hostArguments, "--settings").map((each) => parseObject(each) ?? settingsIn(resolve(project, each))),
     { permissions: { deny: optionValues(hostArguments, "--disallowedTools", "--disallowed-tools") } },
   ];
-  const layers: Layer[] = [
-    // The first file is the user's own, in Claude Code's home.
-    ...files.map((file, index) => ({ settings: settingsIn(file), base: index === 0 ? claudeHome() : project })),
-    ...given.map((settings) => ({ settings, base: project })),
-  ];
+  // The first file is the user's own, in Claude Code's home. The last is the managed one, which also overrides arguments.
+  const layers: Layer[] = files
+    .map((file, index): Layer => ({ settings: settingsIn(file), base: index === 0 ? claudeHome() : project }))
+    .toSpliced(-1, 0, ...given.map((settings) => ({ settings, base: project })));
   const all = layers.map(({ settings }) => settings);
   const isSandboxed = lastValueAt(all, "sandbox", "enabled") === true;
   const rules = layers.flatMap((layer) => ruleDenials(layer, project));

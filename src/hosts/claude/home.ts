@@ -50,7 +50,9 @@ export function settingsFiles(project: string): string[] {
 
 /** `settingsFiles`, and the main checkout's local settings, which also apply in a worktree. */
 export function settingsFilesInRepository(project: string): string[] {
-  return [...new Set([...settingsFiles(project), `${mainCheckoutAround(project)}/.claude/settings.local.json`])];
+  const mainLocal = `${mainCheckoutAround(project)}/.claude/settings.local.json`;
+  // The managed settings stay last, since they override all others.
+  return [...new Set(settingsFiles(project).toSpliced(-1, 0, mainLocal))];
 }
 
 export const CLAUDE: HostSignature = { title: "Claude Code", isHost: isClaude, homeOf: ({ env }) => claudeHome(env) };
