@@ -13,8 +13,10 @@ const MIN_CDSH_SIZE = 20 << 20;
 const BASH_MARK = "@(#)Bash";
 
 /** Finds `CDSH_SHELL`, else `linkName` (as when cdsh runs through a link named `zsh`), else bash. Never cdsh. */
-export function findRealShell(linkName: string | null): { name: string; path: string } {
-  const chosen = process.env.CDSH_SHELL;
+export function findRealShell(
+  linkName: string | null,
+  chosen: string | undefined = process.env.CDSH_SHELL,
+): { name: string; path: string } {
   const namesCdsh = chosen === "cdsh" || (chosen?.includes("/") && isCdsh(chosen, stat(chosen)?.size ?? 0));
   const name = chosen && !namesCdsh ? chosen : (linkName ?? "bash");
   if (name.includes("/")) {

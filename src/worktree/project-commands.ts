@@ -7,7 +7,7 @@ import { portBlockOf } from "../session/activity/ports.ts";
 import { loadConfig } from "../session/config.ts";
 import { sessionFolder } from "../session/store/locations.ts";
 import { endDescendants } from "../system/process-tree.ts";
-import { findRealShell } from "../system/real-shell.ts";
+import { findRealShell, isBourneShell } from "../system/real-shell.ts";
 import { spawn } from "../system/spawn.ts";
 
 // Runs `cdsh.check`, `cdsh.setup` and `cdsh.teardown` from the repository's local git configuration. A clone does not
@@ -53,11 +53,17 @@ export async function runInWorktree(
     CDSH_PORT: String(port),
   };
   signal?.throwIfAborted();
-  const child = spawn([findRealShell(null).path, "-c", command], { cwd: root, env, stdio: ["ignore", 2, 2] });
+  const child = spawn([bourneShell(), "-c", command], { cwd: root, env, stdio: ["ignore", 2, 2] });
   await Promise.race([child.exited, new Promise((stop) => signal?.addEventListener("abort", stop))]);
   if (signal?.aborted) await endDescendants("SIGTERM");
   signal?.throwIfAborted();
   return child.exitCode === 0 ? null : String(child.signalCode ?? `status ${child.exitCode}`);
+}
+
+/** A repository's command must mean the same for every caller. To PowerShell, `$CDSH_PORT` would be empty. */
+function bourneShell(): string {
+  const { path } = findRealShell(null);
+  return isBourneShell(path) ? path : findRealShell(null, "bash").path;
 }
 
 /** The worktree's own environment. With the caller's, a check could test the main checkout's code. */

@@ -1,3 +1,5 @@
+import { writeFileSync } from "node:fs";
+import { type Checkout, findCheckout, readSmallFile } from "../../checkout/checkout.ts";
 import { swallow } from "../../system/errors.ts";
 import { stat } from "../../system/files.ts";
 import { parseObject } from "../../system/json.ts";
@@ -13,6 +15,7 @@ export const BLOCK_SIZE = 10;
 const FIRST_PORT = 20_000;
 const BLOCK_COUNT = 1200;
 const LOCK_WAIT_MS = 1000;
+const PINNED_PORT_FILE = "cdsh-port";
 
 const assigned = stateFolder("ports");
 
@@ -32,6 +35,16 @@ export function holderOfPorts(port: number): string | null {
   return blocks.find((block) => block?.port === port && stat(block.root))?.root ?? null;
 }
 
+/** Makes a worktree keep its ports when it is moved, since its set-up may have named a database after them. */
+export function pinPorts({ gitDirectory }: Checkout, port: number): void {
+  writeFileSync(`${gitDirectory}/${PINNED_PORT_FILE}`, String(port));
+}
+
+function pinnedPort(root: string): number | null {
+  const checkout = findCheckout(root);
+  return (checkout?.root === root && Number(readSmallFile(`${checkout.gitDirectory}/${PINNED_PORT_FILE}`))) || null;
+}
+
 function blockNamed(name: string): Block | null {
   const block = parseObject(assigned.readLine(name));
   return typeof block?.root === "string" && typeof block.port === "number" ? (block as unknown as Block) : null;
@@ -45,6 +58,12 @@ function assignBlock(root: string): number {
     using _ = takeLock(`${assigned.path}/.lock`, LOCK_WAIT_MS);
     const raced = blockNamed(name);
     if (raced) return raced.port;
+    const pinned = pinnedPort(root);
+    if (pinned !== null) {
+      for (const other of assigned.names()) if (blockNamed(other)?.port === pinned) assigned.remove(other);
+      assigned.writeLine(name, JSON.stringify({ root, port: pinned }));
+      return pinned;
+    }
     const taken = new Set([...listeners().ports].map((port) => port - (port % BLOCK_SIZE)));
     for (const other of assigned.names()) {
       const block = blockNamed(other);
@@ -58,6 +77,6 @@ function assignBlock(root: string): number {
   } catch (error) {
     swallow(error);
     // State cannot be written. The root's hash alone gives the same block each time, and most likely a free one.
-    return portAt(0);
+    return pinnedPort(root) ?? portAt(0);
   }
 }

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from "node:f
 import { CdshError } from "../../system/errors.ts";
 import { linkTarget, namesIn } from "../../system/files.ts";
 import { printable } from "../../system/text.ts";
-import { type PreparationPlan, planFile, SET_ASIDE_PREFIX, UNFINISHED_FOLDER } from "./unfinished.ts";
+import { type PreparationPlan, planFile, SET_ASIDE_FOLDER, UNFINISHED_FOLDER } from "./unfinished.ts";
 
 // Saves the plan of the steps that an unfinished worktree still needs.
 
@@ -48,8 +48,7 @@ export function lacksFiles({ files }: PreparationPlan): boolean {
 /** Removes the folder, unless it holds the plan, one of the `adoptionMarks`, the set-up's report or a user's file. */
 export function removeWorkFolder(root: string): void {
   const folder = `${root}/${UNFINISHED_FOLDER}`;
-  const isNeeded = (name: string): boolean =>
-    ["plan.json", "adopted", "setup.json"].includes(name) || name.startsWith(SET_ASIDE_PREFIX);
+  const isNeeded = (name: string): boolean => ["plan.json", "adopted", "setup.json", SET_ASIDE_FOLDER].includes(name);
   if (!namesIn(folder).some(isNeeded)) rmSync(folder, { recursive: true, force: true });
 }
 

@@ -21,7 +21,7 @@ import { adopt } from "./adoption.ts";
 import { hasCheckoutHook, runCheckoutHook } from "./hooks.ts";
 import { copyLocalFiles, describeSourcePaths } from "./local-files.ts";
 import { hasPendingSteps, lacksFiles, pendingSteps, savePlan } from "./plan.ts";
-import { putBackSetAsideFiles, restoreMissingFiles } from "./setup-files.ts";
+import { copyLinkedFiles, putBackSetAsideFiles, restoreMissingFiles } from "./setup-files.ts";
 import { recordSetup, saveSetupReport, setupOf, verifiedSource } from "./setup-record.ts";
 import { fillSubmodules, submodulesToFill } from "./submodules.ts";
 import { fetchTrackedFiles, indexEntries, recordFiles, writeFilesAsUser, writePlainFiles } from "./tracked-files.ts";
@@ -139,7 +139,11 @@ async function runSetup(worktree: Checkout, deadline: number): Promise<string[]>
     const plan = readPlan(root);
     const command = projectCommand(commonDirectory, "setup");
     if (!plan?.setup || command === undefined) return [];
+    // A worktree that was moved away from this path takes its ports along, once it is asked for them.
+    checkoutsOf(commonDirectory).forEach(portBlockOf);
     const remarks = await tearDownPredecessors(worktree);
+    const source = verifiedSource(worktree, plan.source);
+    copyLinkedFiles(root, source);
     const failure = await runSetupCommand(command, root);
     if (failure !== null)
       throw new SetupFailure(
@@ -147,7 +151,7 @@ async function runSetup(worktree: Checkout, deadline: number): Promise<string[]>
           "The worktree stays, and the set-up is tried again before a command runs there. `git config cdsh.setup` holds it.\n" +
           `No teardown follows a set-up that failed or was killed, so first remove what one left for CDSH_PORT=${portBlockOf(root)}`,
       );
-    recordSetup(worktree, verifiedSource(worktree, plan.source), true);
+    recordSetup(worktree, source, true);
     savePlan(root, { ...plan, setup: false });
     return [...remarks, `ran the set-up ${quotedCommand(command)}`];
   } finally {
@@ -237,7 +241,7 @@ function writeTrackedFiles(
 function restoreSetupFiles(worktree: Checkout): string[] {
   const record = setupOf(worktree);
   if (record === null) return [];
-  putBackSetAsideFiles(worktree.root, record);
+  putBackSetAsideFiles(worktree.root);
   const names = restoreMissingFiles(worktree.root, record, record.changed);
   return names.length > 0 ? [`restored as the set-up left them: ${abridgedNames(names)}`] : [];
 }

@@ -3,7 +3,7 @@ import { type Checkout, readSmallFile, trustedCheckoutAt } from "../../checkout/
 import { entriesOf } from "../../checkout/entries.ts";
 import { headCommit } from "../../checkout/refs.ts";
 import { isUntrusted } from "../../checkout/untrusted.ts";
-import { portBlockOf } from "../../session/activity/ports.ts";
+import { pinPorts, portBlockOf } from "../../session/activity/ports.ts";
 import { stateFolder } from "../../session/store/state-folder.ts";
 import { attempt, succeeds } from "../../system/errors.ts";
 import { readText } from "../../system/files.ts";
@@ -33,7 +33,9 @@ interface SetupReport {
   /** The checkout that the local files and dependencies came from. */
   source: string | null;
   port: number;
-  /** Each local file's content, as base64. */
+  /** Every local file that the set-up left. */
+  names: string[];
+  /** The content of those that are small, as base64. */
   files: Record<string, string>;
   /** The files that the set-up left different from the source's. They may name the worktree's own database. */
   changed: string[];
@@ -50,7 +52,8 @@ export interface SetupRecord extends SetupReport {
 export function recordSetup(worktree: Checkout, source: string | null, hasRun: boolean): void {
   const { root } = worktree;
   const files: SetupReport["files"] = {};
-  for (const name of localFilesIn(root, source)) {
+  const names = localFilesIn(root, source);
+  for (const name of names) {
     const entry = lstatIn(root, name);
     const content =
       entry?.isFile() && entry.size <= FILE_SIZE_LIMIT ? attempt(() => readFileSync(pathIn(root, name))) : null;
@@ -58,7 +61,7 @@ export function recordSetup(worktree: Checkout, source: string | null, hasRun: b
   }
   // A sandbox may deny reading the source's files.
   const changed = hasRun ? (attempt(() => editedLocalFiles(source, root)) ?? Object.keys(files)) : [];
-  const report: SetupReport = { hasRun, source, port: portBlockOf(root), files, changed };
+  const report: SetupReport = { hasRun, source, port: portBlockOf(root), names, files, changed };
   const temporary = `${ensureWorkFolder(root)}/report.new`;
   rmSync(temporary, { force: true });
   writeFileSync(temporary, JSON.stringify(report), { flag: "wx", mode: 0o600 });
@@ -78,6 +81,7 @@ export function saveSetupReport(worktree: Checkout): SetupRecord | null {
   const record = { ...report, id: crypto.randomUUID(), root, commonDirectory, commit: headCommit(worktree) ?? "" };
   succeeds(() => {
     writeFileSync(idFile(worktree), record.id);
+    pinPorts(worktree, record.port);
     records.write(record.id, JSON.stringify(record));
     rmSync(setupReportFile(root));
     removeWorkFolder(root);
@@ -129,5 +133,6 @@ function readReport(worktree: Checkout): SetupReport | null {
     Object.entries(report.files ?? {}).filter(([name, content]) => local.has(name) && typeof content === "string"),
   );
   const changed = report.changed.filter((name) => Object.hasOwn(files, name));
-  return { hasRun: report.hasRun === true, source, port: report.port, files, changed };
+  const names = [...local].filter((name) => Array.isArray(report.names) && report.names.includes(name));
+  return { hasRun: report.hasRun === true, source, port: report.port, names, files, changed };
 }

@@ -13,8 +13,8 @@ import { HOST_FILES } from "./host-files.ts";
 /** Holds the plan. It lies at the worktree's top, where any sandbox that can work in the worktree can write it. */
 export const UNFINISHED_FOLDER = ".cdsh-unfinished";
 
-/** Begins the name, in that folder, of a local file that is set aside during a teardown. */
-export const SET_ASIDE_PREFIX = "set-aside-";
+/** The folder, inside that one, for the local files that are set aside during a teardown. */
+export const SET_ASIDE_FOLDER = "set-aside";
 
 const SIZE_LIMIT = 256 << 20;
 

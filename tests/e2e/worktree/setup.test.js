@@ -2,6 +2,7 @@ import { expect, test } from "bun:test";
 import { existsSync, readdirSync } from "node:fs";
 import { whyGuardIsUnavailable } from "../../../src/guard/enforce.ts";
 import { ClaudeStandIn } from "../../support/claude.js";
+import { extraProgram } from "../../support/extras.js";
 import { NO_SESSION } from "../../support/repository.js";
 import { expectRefusal } from "../../support/scratch.js";
 import { Work } from "../../support/work.js";
@@ -157,6 +158,48 @@ test("with no set-up configured, the teardown always runs", () => {
   box.done("remove", "gm", "--yes");
   box.done("remove", "--merged", "--yes");
   expect(box.user("cat ~/dropped")).toBe("gm\ngone");
+});
+
+test.each(["~/shared", ".env.shared", "node_modules/env"])("a set-up does not write through a link to %s", (target) => {
+  const box = new Shop().configure();
+  box.user(
+    `mkdir node_modules; printf '.env*\\nnode_modules\\n' >> .git/info/exclude; mv .env ${target}; ln -s ${target} .env`,
+  );
+  box.write("home/.config/cdsh/config.toml", "dependencies = false");
+  expect([box.envIn(box.work("fix")), box.envIn(box.ws)]).toEqual([["DB=shop", "DB=own"], ["DB=shop"]]);
+  box.done("remove", "fix", "--yes");
+  expect(box.databases()).toBe("shop");
+});
+
+test("a local file that came after the set-up is kept from the teardown", () => {
+  const box = new Shop().configure();
+  box.git(
+    "config",
+    "cdsh.teardown",
+    `for f in .env .env.l* packages/.env; do test ! -e $f || . ./$f; done; rmdir ${box.db}/$DB`,
+  );
+  const tree = box.work("fix");
+  box.user("echo '.env*' >> .git/info/exclude; echo DB=shop | tee .env.local packages/.env");
+  box.work("fix");
+  box.done("remove", "fix", "--yes");
+  expect(box.databases()).toBe("shop");
+  box.ok("undo", "--yes", NO_SESSION);
+  expect(box.user("cat .env.local packages/.env", tree)).toBe("DB=shop\nDB=shop");
+});
+
+test("a moved worktree keeps its port, and one in its place gets another", () => {
+  const box = new Shop().configure();
+  const port = (cwd) => box.ok("-c", "echo own$CDSH_PORT; tail -1 .env", { cwd, env: { CDSH_SESSION: cwd } });
+  box.user(`git worktree move ${box.work("fix")} ~/moved; git -C ~/moved branch -m old`);
+  const tree = box.work("fix");
+  expect(box.databases()).toBe("own own shop");
+  for (const each of [tree, `${box.home}/moved`]) expect(port(each)).toMatch(/^(own\d+)\nDB=\1$/);
+});
+
+test.if(extraProgram("pwsh") !== null)("the commands mean the same to a caller whose shell is PowerShell", () => {
+  const box = new Shop().configure();
+  box.done("fix", { env: { CDSH_SHELL: extraProgram("pwsh") } });
+  expect(readdirSync(box.db).sort().join(" ")).toMatch(/^own\d+ shop$/);
 });
 
 withGuard("no command runs while a guard keeps the set-up from running", async () => {
