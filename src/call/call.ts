@@ -23,13 +23,13 @@ export interface CallRequest {
   config: Config;
   /** The command. Null when cdsh does not have the text, as for a script. */
   text: ByteString | null;
-  /** By default `CDSH_SHELL` decides. */
+  /** The command's syntax. By default `CDSH_SHELL` decides. */
   syntax?: "powershell";
   /** The workdir that the call names. */
   workdir?: string;
   /** The process directory. It counts as the call's workdir, unless it is a present or former workspace. */
   startedIn?: string;
-  /** In place of the configured mode. With `host`, the host sees a move itself, and its hook records it. */
+  /** Overrides the setting `follow`. With `host`, the host sees a move itself, and its hook records it. */
   follow?: Follow | "host";
   /** `cd OTHER_CHECKOUT && ...` does not move the session, whatever `follow` says. */
   returnsFromVisit?: boolean;

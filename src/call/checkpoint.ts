@@ -22,9 +22,11 @@ export async function checkpointCall(call: CountedCall): Promise<string[]> {
   const { stage, session, config, directory, effects, command, hostCall, hasArrived } = call;
   if (!config.undo) return [];
   const wasHooked = stage === "shell-after-hook";
+  // An effect that has `checkouts` is that of a git command.
   const couldWrite = effects.some((effect) => WRITES.includes(effect.kind) || "checkouts" in effect);
   if (!couldWrite) {
-    if (wasHooked || hostCall || !(hasArrived || hasOpenCall(session.id))) return [];
+    if (wasHooked || hostCall) return [];
+    if (!hasArrived && !hasOpenCall(session.id)) return [];
     const { closeExpiredCalls, prepareCheckout } = await import("../undo/end-call.ts");
     if (hasArrived) prepareCheckout(directory, config.undoLimit);
     await closeExpiredCalls(session.id, config.undoLimit);

@@ -48,8 +48,8 @@ export async function enterWorktree(
 /** The folder in the worktree `root` that corresponds to `directory`, or `root` if the worktree has no such folder. */
 export function sameFolderIn(root: string, directory: string): string {
   const [from, to] = [directory, root].map(findTrustedCheckout);
-  const folder =
-    from && from.commonDirectory === to?.commonDirectory ? resolve(root, pathBelow(directory, from.root)) : root;
+  if (!from || from.commonDirectory !== to?.commonDirectory) return root;
+  const folder = resolve(root, pathBelow(directory, from.root));
   return realPath(folder) === folder && canEnter(folder) ? folder : root;
 }
 

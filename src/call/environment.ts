@@ -61,11 +61,10 @@ export function openingDirectory({ script, openingCd }: Command, start: string):
 export function isReadOnlyCall({ command, effects }: Call): boolean {
   const commands = literalCommands(command);
   if (commands === null || effects.length > 0 || mentionsExpansion(command.text)) return false;
-  return commands.every(([name = null, verb]) =>
-    name === "git"
-      ? READ_ONLY_GIT_VERBS.includes(verb ?? "") && !hasGitLocations()
-      : USUALLY_READ_ONLY.includes(name ?? "") || readsWithoutEnvironment(name),
-  );
+  return commands.every(([name, verb]) => {
+    if (name === "git") return READ_ONLY_GIT_VERBS.includes(verb ?? "") && !hasGitLocations();
+    return USUALLY_READ_ONLY.includes(name ?? "") || readsWithoutEnvironment(name ?? null);
+  });
 }
 
 function isLiteralRead(command: SimpleCommand): boolean {

@@ -42,7 +42,8 @@ export function followRule(call: Call): FollowRule {
   const { text, script } = call.command;
   const commands = script?.commands ?? [];
   const isLoneCd = commands.length === 1 && commands.every((each) => changesDirectory(each) && isLone(text, each));
-  if (call.returnsFromVisit && !isAlias(call.session) && call.reason !== "recovery" && leavesCheckout(commands, call))
+  const mustReturn = call.returnsFromVisit && !isAlias(call.session) && call.reason !== "recovery";
+  if (mustReturn && leavesCheckout(commands, call))
     return { mode: "last", isLoneCd, isVisit: true, remark: endsInCd(call.command) ? null : staysLine(call) };
   let mode = call.follow;
   if (isAlias(call.session)) mode = "never";
@@ -61,38 +62,39 @@ export function staysLine({ session, config }: Pick<Call, "session" | "config">,
 }
 
 /** The message for a `cd` that the agent may wrongly expect to move the session. Null if none is needed. */
-function visitRemark(commands: SimpleCommand[], start: Call, follow: Follow): string | null {
+function visitRemark(commands: SimpleCommand[], call: Call, follow: Follow): string | null {
   if (commands.length === 0) return null;
   const cds = commands.filter((command) => !command.inSubshell && changesDirectory(command));
-  const { record } = start.session;
+  const { record } = call.session;
   const [first] = commands;
-  const firstTarget = first && first === cds[0] && start.reason === "session" ? literalTarget(first) : null;
-  const hint = firstTarget === null ? null : alreadyThereHint(record.workspace, start.directory, firstTarget);
+  const firstTarget = first && first === cds[0] && call.reason === "session" ? literalTarget(first) : null;
+  const hint = firstTarget === null ? null : alreadyThereHint(record.workspace, call.directory, firstTarget);
   if (hint) return hint;
   const hasClosingCd = cds.some(({ isClosing }) => isClosing);
   if (follow === "always" || (follow === "last" && hasClosingCd)) return null;
 
   const last = commands.at(-1);
-  const cdFunction =
-    last?.isClosing && commands.find((each) => definesDirectoryChange(each, commandNameOf(last) ?? ""));
-  if (cdFunction)
-    return `${printable(commandNameOf(last) ?? "")} changes directory only for this command; ${staysLine(start)}`;
+  const lastName = (last && commandNameOf(last)) ?? "";
+  const endsInCdFunction = last?.isClosing && commands.some((each) => definesDirectoryChange(each, lastName));
+  if (endsInCdFunction) return `${printable(lastName)} changes directory only for this command; ${staysLine(call)}`;
   if (cds.length === 0) return null;
-  const sessionDirectory = sessionPosition(record, start.config).directory;
-  const visited = visitedDirectories(cds, start.directory).at(-1) ?? null;
+  const sessionDirectory = sessionPosition(record, call.config).directory;
+  const visited = visitedDirectories(cds, call.directory).at(-1) ?? null;
   const realVisited = visited && realPath(visited);
   if (realVisited === sessionDirectory) return null;
   // `cd x && pwd` asks to see that a move has worked.
-  const endsInPwd =
-    last !== undefined && !last.inSubshell && commandNameOf(last) === "pwd" && cds.at(-1) === commands.at(-2);
-  // A missing directory is new only if an earlier command can have made it.
-  const isNew = visited !== null && realVisited === null && cds.at(-1) !== first;
-  if (visited !== null && realVisited === null && !isNew) return null;
+  const endsInPwd = lastName === "pwd" && !last?.inSubshell && cds.at(-1) === commands.at(-2);
+  const isMissing = visited !== null && realVisited === null;
+  // The `cd` will fail, since no earlier command can have made the directory.
+  if (isMissing && cds.at(-1) === first) return null;
   const isWorthSaying =
-    hasClosingCd || endsInPwd || isNew || (realVisited !== null && isInAnotherCheckout(realVisited, sessionDirectory));
+    hasClosingCd ||
+    endsInPwd ||
+    isMissing ||
+    (realVisited !== null && isInAnotherCheckout(realVisited, sessionDirectory));
   if (!isWorthSaying) return null;
-  const line = `${visited === null ? "that directory" : printable(visited)} is only visited; ${staysLine(start)}`;
-  return visited === null ? line : unlessSaidBefore(start, line);
+  const line = `${visited === null ? "that directory" : printable(visited)} is only visited; ${staysLine(call)}`;
+  return visited === null ? line : unlessSaidBefore(call, line);
 }
 
 /** Gives each line once. A model that goes on visiting a place has understood, and a repeat would only cost tokens. */
@@ -111,7 +113,8 @@ function unlessSaidBefore({ session }: Call, line: string): string | null {
 function leavesCheckout(commands: SimpleCommand[], { directory }: Call): boolean {
   const visits = commands.filter((command) => !command.inSubshell && !command.isClosing && changesDirectory(command));
   const checkout = visits.length > 0 ? findCheckout(directory) : null;
-  if (checkout === null || visits.length > MAX_VISITS) return checkout !== null;
+  if (checkout === null) return false;
+  if (visits.length > MAX_VISITS) return true;
   const isWorktree = isLinked(checkout);
   return visitedDirectories(visits, directory).some((place) => {
     const root = place && findCheckout(realPathOrGiven(place))?.root;
@@ -124,8 +127,8 @@ function visitedDirectories(cds: SimpleCommand[], start: string): (string | null
   let directory: string | null = start;
   return cds.map((command) => {
     const target = literalTarget(command);
-    directory =
-      target !== null && (directory !== null || target.startsWith("/")) ? resolve(directory ?? "/", target) : null;
+    const isKnown = target !== null && (directory !== null || target.startsWith("/"));
+    directory = isKnown ? resolve(directory ?? "/", target) : null;
     if (directory !== null && directory.length > PATH_LIMIT) directory = null;
     return directory;
   });

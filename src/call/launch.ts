@@ -16,7 +16,7 @@ import { openingDirectory } from "./environment.ts";
 
 // The last steps of a call, in the process that becomes its command.
 
-/** Goes to `directory`. Returns the variables that tell a command where it is and whose it is. */
+/** Changes to the call's directory. Returns the variables that give the command its directory, session and port. */
 export function enter({ session, directory, command }: Call): Variables {
   const variables: Variables = { CDSH_WORKDIR: null, ...goTo(directory) };
   // An id from --session must reach the `cdsh` commands inside.
@@ -58,16 +58,14 @@ export async function launch(
   argv: (Buffer | string)[],
   given: Variables,
 ): Promise<never> {
-  const { prefix = [], variables: guardVariables } = guard
-    ? (await import("../guard/enforce.ts")).confine(
-        session,
-        guard,
-        locateProgram(program, given) ?? program,
-        await hostFiles?.(),
-        effects,
-      )
-    : {};
-  let variables = { ...guardVariables, ...given };
+  let prefix: string[] = [];
+  let variables = { ...given };
+  if (guard) {
+    const { confine } = await import("../guard/enforce.ts");
+    const confined = confine(session, guard, locateProgram(program, given) ?? program, await hostFiles?.(), effects);
+    prefix = confined.prefix;
+    variables = { ...confined.variables, ...given };
+  }
   if (plan) {
     const { environmentVariables } = await import("../environment/apply.ts");
     variables = {

@@ -36,12 +36,13 @@ export async function moveRemarks(
   { record, directory }: Omit<MoveResult, "outcome">,
   config: Config,
 ): Promise<string[]> {
-  const mayBeStale = !config.environment && record.previous !== null;
-  const stale =
-    mayBeStale && (await import("../environment/plan.ts")).staleEnvironment(record.previous ?? "/", directory);
+  const staleWarning =
+    !config.environment && record.previous !== null
+      ? (await import("../environment/plan.ts")).staleEnvironment(record.previous, directory)
+      : null;
   const hasArrived = checkoutOf(record) !== findCheckout(record.previous ?? "/")?.root;
   if (config.undo && hasArrived) (await import("../undo/end-call.ts")).prepareCheckout(directory, config.undoLimit);
   // A session with an adapter is told separately who else is here.
   const others = hasArrived && config.collisions !== "off" && !hasAdapter(record) ? arrivalLines(record) : [];
-  return [...others, ...(stale ? [stale] : [])];
+  return [...others, ...(staleWarning ? [staleWarning] : [])];
 }

@@ -69,14 +69,14 @@ export function guardOfCommand({ session, reason }: CallPlacement, config: Confi
 export function refuseSplitCommand({ session, directory }: CallPlacement, effects: Effect[]): Effect[] {
   const afterMoves = effectsOfKind(effects, "behind");
   const ownMove = afterMoves.find((effect) => (effect.session ?? session.id) === session.id);
-  if (ownMove === undefined) return afterMoves.length > 0 ? effects.filter(({ kind }) => kind !== "behind") : effects;
+  if (ownMove === undefined) return effects.filter(({ kind }) => kind !== "behind");
   throw new CdshError(
     `after \`${ownMove.by}\`, the rest of this command (${printable(ownMove.program)}) would still run in ${printable(directory)}.\n` +
       `Run \`${ownMove.by} ...\` by itself, and the rest as the next command.`,
   );
 }
 
-/** What this process says of its call's workdir. `flag` is `--workdir`, or what a host's wrapper gave. */
+/** The workdir that this process was given, and where it started. `flag` is `--workdir`, or what a host's wrapper gave. */
 export function workdirOfProcess(flag?: string): Pick<CallRequest, "workdir" | "startedIn"> {
   return { workdir: flag || process.env.CDSH_WORKDIR, startedIn: callerDirectory() };
 }
@@ -86,14 +86,16 @@ export function ownWorkdir(
   { workspace, formerWorkspaces }: SessionRecord,
   { workdir, startedIn }: Pick<CallRequest, "workdir" | "startedIn">,
 ): string | undefined {
-  return workdir || (startedIn === workspace || formerWorkspaces.includes(startedIn ?? "") ? undefined : startedIn);
+  if (workdir) return workdir;
+  return startedIn === workspace || formerWorkspaces.includes(startedIn ?? "") ? undefined : startedIn;
 }
 
 /** Warns when the host starts a call somewhere new, as after a rename, which would silently undo each `cd`. */
-function outsideWorkspaceWarning({ override, workspace, formerWorkspaces }: SessionRecord, here: string): string[] {
-  if (!override || [override.directory, workspace, ...formerWorkspaces].some((root) => isWithin(here, root))) return [];
+function outsideWorkspaceWarning({ override, workspace, formerWorkspaces }: SessionRecord, start: string): string[] {
+  if (!override || [override.directory, workspace, ...formerWorkspaces].some((root) => isWithin(start, root)))
+    return [];
   return [
-    `this command runs in ${printable(here)} and not in ${printable(override.directory)}, ` +
+    `this command runs in ${printable(start)} and not in ${printable(override.directory)}, ` +
       `because it was started outside the workspace, ${printable(workspace)}`,
   ];
 }
@@ -124,9 +126,9 @@ export function wayOut({ text, script }: Command, broken: string | null): WayOut
  */
 export function unfinishedWorktree({ directory, command }: { directory: string; command: Command }): string | null {
   const [first] = command.script?.commands ?? [];
-  const isPlain = first !== undefined && !first.inSubshell;
-  if (isPlain && isLone(command.text, first) && (changesDirectory(first) || isCdshCommand(first))) return null;
-  const visited = isPlain && leadsWithAnd(command.text, first) ? literalTarget(first) : null;
+  const isInMainShell = first !== undefined && !first.inSubshell;
+  if (isInMainShell && isLone(command.text, first) && (changesDirectory(first) || isCdshCommand(first))) return null;
+  const visited = isInMainShell && leadsWithAnd(command.text, first) ? literalTarget(first) : null;
   const checkout = findCheckout((visited && realPath(resolve(directory, visited))) || directory);
   return isUnfinished(checkout) ? checkout.root : null;
 }

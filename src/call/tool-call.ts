@@ -20,7 +20,7 @@ export interface ShellTool {
 /** What a tool does, and the names of the arguments that hold its paths. */
 export type Tool =
   | ShellTool
-  /** `inEach` holds a list of objects, each with a `path`. */
+  /** With `inEach`, that argument is a list of objects, and `path` names a field of each: `files: [{ path }]`. */
   | { kind: "read" | "write"; path: string; inEach?: string }
   /** A missing `path` means the working directory, and it may be a list. `pattern` holds a glob. */
   | { kind: "search"; path: string; pattern?: string }
@@ -86,8 +86,8 @@ export function withPaths(
     case "search": {
       const given = input[tool.path];
       const rebase = (path: unknown): string => replace(textIn({ path }, "path"), "read");
-      const isList = Array.isArray(given) && given.length > 0;
-      return { ...input, [tool.path]: isList ? given.map(rebase) : rebase(Array.isArray(given) ? "" : given) };
+      if (!Array.isArray(given)) return { ...input, [tool.path]: rebase(given) };
+      return { ...input, [tool.path]: given.length > 0 ? given.map(rebase) : rebase("") };
     }
     case "patch": {
       // If the patch were in another argument, its paths would go unchecked.
@@ -128,8 +128,10 @@ export function rebasedPath(session: Session, given: string, access: Access | nu
   const path = given.startsWith("/") ? given : absolutePath(given, base);
   // A damaged guard refuses everything, so it is read even when there is no access to judge.
   if (access === null) readGuard(session.id);
-  else checkAccess(session, access, path);
-  if (access !== null) refuseUnfinishedFile(path);
+  else {
+    checkAccess(session, access, path);
+    refuseUnfinishedFile(path);
+  }
   return path;
 }
 
