@@ -22,13 +22,13 @@ export function branchSteps(checkout: Checkout, effects: Effect[]): BranchStep[]
   let branch = initial;
   let previous: string | null = null;
   return effects.map((effect) => {
-    const meant = (revision: string | null = null): string | null => revision && spelledOut(revision, branch);
+    const explicit = (revision: string | null = null): string | null => revision && spelledOut(revision, branch);
     const resetsBranch = effect.kind === "drop-ref" && effect.ref === HEADS + branch;
-    if (resetsBranch) return { effect, branch, incoming: [meant(effect.target)] };
-    if (effect.kind !== "switch") return { effect, branch, incoming: mergedRevisions([effect]).map(meant) };
+    if (resetsBranch) return { effect, branch, incoming: [explicit(effect.target)] };
+    if (effect.kind !== "switch") return { effect, branch, incoming: mergedRevisions([effect]).map(explicit) };
     const next = effect.goesBack ? (previous ?? shortName(refNamed(root, "@{-1}") ?? "")) : effect.to[0];
     // With no start given, git makes a missing branch from the remote's branch of that name.
-    const incoming = next && commitOf(root, next) === null ? [meant(effect.start)] : [];
+    const incoming = next && commitOf(root, next) === null ? [explicit(effect.start)] : [];
     previous = branch;
     branch = next || initial;
     return { effect, branch, incoming };

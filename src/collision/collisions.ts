@@ -70,12 +70,10 @@ async function uncommittedCollisions(call: CheckedCall, checkout: Checkout, effe
   if (!commitsFiles && effectsOfKind(effects, "discard").length === 0) return [];
   const affectedLists = await (await import("./uncommitted.ts")).simulateEffects(checkout, effects, call.directory);
   if (affectedLists.every(({ files }) => files.length === 0)) return [];
-  return [
-    ...(await (await import("./discarded-changes.ts")).discardedChanges(call, checkout, affectedLists)),
-    ...(commitsFiles
-      ? await (await import("./committed-changes.ts")).committedChanges(call, checkout, affectedLists)
-      : []),
-  ];
+  const discarded = await (await import("./discarded-changes.ts")).discardedChanges(call, checkout, affectedLists);
+  if (!commitsFiles) return discarded;
+  const committed = await (await import("./committed-changes.ts")).committedChanges(call, checkout, affectedLists);
+  return [...discarded, ...committed];
 }
 
 async function removalCollisions(call: CheckedCall): Promise<Collision[]> {
@@ -91,7 +89,7 @@ async function removalCollisions(call: CheckedCall): Promise<Collision[]> {
   return collisions;
 }
 
-/** The checkout where the call starts always has a group, which also gets the effects whose directory is unknown. */
+/** Groups effects by the checkout that they act in. That of `start` always has a group, and gets those with no directory. */
 function groupByCheckout(effects: Effect[], start: string): [Checkout, Effect[]][] {
   const groups = new Map<string, [Checkout, Effect[]]>();
   const ensureGroup = (directory: string): Effect[] | undefined => {
@@ -130,14 +128,8 @@ function stopOrWarn(
   if (config.collisions === "tell") return message;
   const callKey = [directory, text ?? effectsOfKind(effects, "write").map(({ path }) => path)].join("\0");
   if (message === null) forgetStop(caller, callKey);
-  const outcome =
-    message &&
-    stopOnce(
-      caller,
-      callKey,
-      callId,
-      collisions.flatMap(({ harmKeys }) => harmKeys),
-    );
+  const keys = collisions.flatMap(({ harmKeys }) => harmKeys);
+  const outcome = message && stopOnce(caller, callKey, callId, keys);
   if (outcome) debug?.("collision", `${collisions.length} found: ${outcome}`);
   if (outcome === "stopped") throw new CdshError(`${message}\n${SAME_CALL_RUNS}`);
   for (const { repeatCoversOtherCalls, harmKeys } of found)

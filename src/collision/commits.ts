@@ -12,19 +12,23 @@ export async function amendedCommit(call: CheckedCall, checkout: Checkout, effec
   const amendAt = moves.findIndex((move) => move.kind === "write-history" && move.rewrite?.how === "amend");
   const others = amendAt < 0 ? [] : othersIn(checkout.root, call.record);
   if (others.length === 0) return [];
-  // An earlier step of the command moves HEAD. Where to is known only if that step is a single reset.
-  const earlier = moves[amendAt - 1];
-  const resetTarget =
-    amendAt === 1 && earlier?.kind === "write-history" && earlier.rewrite?.how === "reset" && earlier.rewrite.base;
-  const head = resetTarget ? commitOf(checkout.root, resetTarget) : amendAt === 0 && headCommit(checkout);
+  const head = headAfter(checkout, moves.slice(0, amendAt));
   if (!head) return [];
   const commitMove = (await refMovesIn(call, checkout)).findLast(({ commits }) => commits?.includes(head));
   const author =
     commitMove && !isOwnMove(call, commitMove) ? others.find(({ id }) => commitMove.sessions.includes(id)) : undefined;
-  // With undo off, nothing records whose commit it is.
+  // With undo off, nothing records whose commit it is, so every amend is stopped.
+  if (!author && call.config.undo) return [];
   const authorship = author
     ? `a commit of the session ${sessionName(author.id)}`
-    : !call.config.undo && "which may be another session's commit";
+    : "which may be another session's commit";
   const message = `\`git commit --amend\` would rewrite ${head.slice(0, 7)}, ${authorship}. Make a new commit instead.`;
-  return authorship ? [{ message, harmKeys: [head] }] : [];
+  return [{ message, harmKeys: [head] }];
+}
+
+/** The commit that HEAD is at after these moves. It is known only if there are none, or just one reset. */
+function headAfter(checkout: Checkout, [move, ...later]: Effect[]): string | null {
+  if (move === undefined) return headCommit(checkout);
+  if (later.length > 0 || move.kind !== "write-history" || move.rewrite?.how !== "reset") return null;
+  return move.rewrite.base ? commitOf(checkout.root, move.rewrite.base) : null;
 }

@@ -13,19 +13,20 @@ export async function committedChanges(
   { root }: Checkout,
   affectedLists: AffectedFiles[],
 ): Promise<Collision[]> {
+  if (!call.config.undo) return [];
   const collisions: Collision[] = [];
-  for (const affectedFiles of call.config.undo ? affectedLists : []) {
+  for (const affectedFiles of affectedLists) {
     const { kind, program, directory } = affectedFiles.effect;
     if (kind !== "write-history") continue;
     const all = await ownershipOf(call, root, affectedFiles);
     const live = [...all.foreign].filter(([owner]) => typeof owner === "string" && isLiveId(owner));
     const ownership = { own: all.own, foreign: new Map(live) };
     const userFiles = all.foreign.get(null);
-    const words = ownFileArguments(ownership, root, directory ?? call.directory) || "FILE...";
+    const ownFiles = ownFileArguments(ownership, root, directory ?? call.directory) || "FILE...";
     if (ownership.foreign.size > 0) {
       const message =
         `\`${program}\` would take along changes that another agent is working on: ${describeForeign(ownership)}. ` +
-        `Commit only your own files, by name: \`git add -- ${words} && git commit -m MESSAGE -- ${words}\`.`;
+        `Commit only your own files, by name: \`git add -- ${ownFiles} && git commit -m MESSAGE -- ${ownFiles}\`.`;
       collisions.push({ message, harmKeys: harmKeysOf(root, ownership) });
     } else if (userFiles)
       collisions.push({

@@ -3,13 +3,12 @@ import { incomingPaths } from "../checkout/files.ts";
 import type { Effect } from "../script/effects.ts";
 import { isLiveId } from "../session/activity/presence.ts";
 import { printable } from "../system/text.ts";
-import type { CheckedCall, Collision } from "./collision.ts";
-import { mergedRevisions } from "./collision.ts";
+import { type CheckedCall, type Collision, mergedRevisions } from "./collision.ts";
 import { describeForeign, harmKeysOf, type Ownership, ownershipOf, ownFileArguments } from "./file-owners.ts";
 import { WORKTREE_ADVICE } from "./others.ts";
 import { type AffectedFiles, simulateEffects } from "./uncommitted.ts";
 
-// Uncommitted changes that this session did not make, another agent's or the user's.
+// Calls that would discard uncommitted changes of another agent or of the user.
 
 export async function discardedChanges(
   call: CheckedCall,

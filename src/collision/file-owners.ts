@@ -11,8 +11,7 @@ import type { CheckedCall } from "./collision.ts";
 import { abridgedList, sessionName } from "./others.ts";
 import type { AffectedFiles } from "./uncommitted.ts";
 
-// Whose a checkout's uncommitted files are. The answer comes from undo's timeline, a log of which call changed which
-// file.
+// Finds who made a checkout's uncommitted changes, from undo's timeline: a log of which call changed which file.
 
 /** The owner of a file that changed during a call of this session, although the call did not name it. */
 const PERHAPS_USER: unique symbol = Symbol("perhaps the user");
@@ -41,18 +40,20 @@ export async function ownershipOf(
     return { foreign: new Map(others.map(({ id }) => [id, files])), own: [] };
   }
   await updateTimeline(root, config.undoLimit);
-  const heirs = new Map<string, string | undefined>();
+  const creditedBySession = new Map<string, string | undefined>();
   /**
    * The session that a change counts for, or undefined if that is this one. A subagent that has ended leaves its work
    * to the session that it worked for.
    */
   const creditedSession = (session: string, owners: string[] = []): string | undefined => {
-    const heir = heirs.has(session) ? session : ([session, ...owners].find((id) => recordOf(id) !== null) ?? session);
-    if (!heirs.has(session)) heirs.set(session, isRelated(record, heir) ? undefined : heir);
-    return heirs.get(session);
+    if (!creditedBySession.has(session)) {
+      const credited = [session, ...owners].find((id) => recordOf(id) !== null) ?? session;
+      creditedBySession.set(session, isRelated(record, credited) ? undefined : credited);
+    }
+    return creditedBySession.get(session);
   };
   const isCreatedBySession = isScratchRepository(record, root);
-  const foreignOwners = ({ call, mayBeUsers, others, isOlder }: Verdict): (Owner | undefined)[] => {
+  const foreignOwners = ({ call, mayBeUsers, others, isOlder }: Verdict): Owner[] => {
     if (!call?.session) return isOlder && isCreatedBySession ? [] : [null];
     const sessions = [creditedSession(call.session, call.owners), ...others.map((id) => creditedSession(id))].filter(
       (id) => id !== undefined,
@@ -77,7 +78,7 @@ export async function ownershipOf(
   const ownership: Ownership = { foreign: new Map(), own: [] };
   for (const [index, file] of files.entries()) {
     if (unchanged.has(file.path)) continue;
-    const owners = new Set(verdicts[index]?.flatMap(foreignOwners).filter((owner) => owner !== undefined));
+    const owners = new Set(verdicts[index]?.flatMap(foreignOwners));
     // An ignored file that appeared while a call ran is that call's output.
     if (owners.has(null) || file.states.includes("ignored")) owners.delete(PERHAPS_USER);
     if (owners.size === 0) ownership.own.push(file);
@@ -110,8 +111,8 @@ export function harmKeysOf(root: string, { foreign }: Ownership): string[] {
 
 /** The session's own files, as arguments for a command that runs in `directory`. */
 export function ownFileArguments({ own }: Ownership, root: string, directory: string): string {
-  const words = own
+  const paths = own
     .map(({ path }) => `${root}/${toText(path)}`)
     .map((path) => (isWithin(path, directory) ? pathBelow(path, directory) : path));
-  return words.length > MAX_FILES_SUGGESTED ? "FILE..." : words.map(suggestedWord).join(" ");
+  return paths.length > MAX_FILES_SUGGESTED ? "FILE..." : paths.map(suggestedWord).join(" ");
 }

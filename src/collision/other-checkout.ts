@@ -46,26 +46,20 @@ export function otherCheckoutWrites({ record, config, effects, directory, text }
     program.startsWith("git worktree") ? [] : checkouts.filter(otherCheckoutAt).map((root) => ({ program, root })),
   );
   // Programs count only from a worktree: an agent in the main checkout runs its tests in worktrees that it added.
-  const programs = effectsOfKind(isLinked(own) && text !== null ? effects : [], "unknown").flatMap(
-    ({ program, directory: workdir }) => {
-      const real =
-        workdir === null || program === "cdsh" || program.startsWith("git ") ? null : realPathOrGiven(workdir);
-      const other = real === null ? null : otherCheckoutAt(real);
-      return real !== null && other
-        ? { program, root: other.root, intended: own.root + real.slice(other.root.length) }
-        : [];
-    },
-  );
-  const lines = [
-    ...programs.slice(0, 1).map((each) => describeProgram(each, own.root, text ?? "")),
-    ...(intendedPaths.size > 0 ? [describePaths(intendedPaths)] : []),
-    ...gitCommands
-      .slice(0, 1)
-      .map(
-        ({ program, root }) =>
-          `\`${program}\` would change ${printable(root)}, another checkout of this repository. This session's is ${printable(own.root)}`,
-      ),
-  ];
+  const countsPrograms = isLinked(own) && text !== null;
+  const programs = effectsOfKind(effects, "unknown").flatMap(({ program, directory: workdir }) => {
+    if (!countsPrograms || workdir === null || program === "cdsh" || program.startsWith("git ")) return [];
+    const real = realPathOrGiven(workdir);
+    const other = otherCheckoutAt(real);
+    return other ? { program, root: other.root, intended: own.root + real.slice(other.root.length) } : [];
+  });
+  const lines: string[] = [];
+  if (programs[0]) lines.push(describeProgram(programs[0], own.root, text ?? ""));
+  if (intendedPaths.size > 0) lines.push(describePaths(intendedPaths));
+  if (gitCommands[0])
+    lines.push(
+      `\`${gitCommands[0].program}\` would change ${printable(gitCommands[0].root)}, another checkout of this repository. This session's is ${printable(own.root)}`,
+    );
   const harmKeys = [...intendedPaths.keys(), ...[...gitCommands, ...programs].map(({ root }) => root)];
   const message = `${lines.join("\n")}\nTo work in that checkout, cd there as a command of its own.`;
   return lines.length > 0 ? [{ message, harmKeys, repeatCoversOtherCalls: text === null }] : [];

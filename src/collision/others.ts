@@ -22,7 +22,8 @@ export function describeSessions(others: Pick<SessionRecord, "id">[]): string {
 export function sessionName(id: string): string {
   const record = recordOf(id);
   const titled = record && [record, ...ancestorsOf(record)].find(({ adapter }) => adapter.title);
-  const kind = [record?.host, titled && titled !== record && "subagent"].filter(Boolean).join(" ");
+  const hasAncestorsTitle = titled && titled !== record;
+  const kind = [record?.host, hasAncestorsTitle && "subagent"].filter(Boolean).join(" ");
   return printable(`${JSON.stringify(titled?.adapter.title ?? id)}${kind && ` (${kind})`}`);
 }
 

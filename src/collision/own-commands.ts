@@ -13,7 +13,7 @@ import { isVisibleTo } from "../undo/show/agent-access.ts";
 import { authorOf, shownCommand } from "../undo/show/wording.ts";
 import type { CheckedCall, Collision } from "./collision.ts";
 
-// cdsh's own commands, inside an agent's command, on work that is not the session's.
+// An agent's `cdsh undo`, `cdsh worktree land` or `cdsh worktree remove` of work that is not its session's.
 
 type OwnCommand = Effect & { kind: "cdsh" };
 
@@ -59,6 +59,7 @@ async function foreignUndo(
   { record, config, directory }: CheckedCall,
   { operands: [id], session }: OwnCommand,
 ): Promise<Collision[]> {
+  // A null id is one that only the running shell knows. With neither id nor session, undo takes this session's change.
   if (id === null || (id === undefined && !session)) return [];
   const scope = { session: session ?? record.id };
   await bringUpToDate(scope, [directory], config.undoLimit);

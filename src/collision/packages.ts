@@ -12,9 +12,10 @@ import type { CheckedCall, Collision } from "./collision.ts";
  */
 export function packagesFromOtherCheckout({ effects, directory }: CheckedCall): Collision[] {
   const [first] = effectsOfKind(effects, "packages");
-  const start = first?.how === "load" ? (first.directory ?? directory) : null;
-  const own = start === null ? null : findCheckout(start);
-  if (start === null || own === null || !isLinked(own)) return [];
+  if (first?.how !== "load") return [];
+  const start = first.directory ?? directory;
+  const own = findCheckout(start);
+  if (own === null || !isLinked(own)) return [];
   const ancestors = [start];
   for (const folder of ancestors) if (folder !== dirname(folder)) ancestors.push(dirname(folder));
   const packagesParent = ancestors.find((folder) => isDirectory(`${folder}/node_modules`));
@@ -22,7 +23,7 @@ export function packagesFromOtherCheckout({ effects, directory }: CheckedCall): 
   if (packagesParent === undefined || isWithin(packagesParent, own.root) || !isProject) return [];
   if (findCheckout(packagesParent)?.commonDirectory !== own.commonDirectory) return [];
   const message =
-    `this worktree has no node_modules, so \`${first?.program}\` would load packages from another checkout's, ` +
+    `this worktree has no node_modules, so \`${first.program}\` would load packages from another checkout's, ` +
     `${printable(packagesParent)}/node_modules, and may test that one's code. Install them here first.`;
   return [{ message, harmKeys: [`packages\0${own.root}`], repeatCoversOtherCalls: true }];
 }

@@ -29,21 +29,20 @@ export function foreignProcesses({ record, effects, directory, text }: CheckedCa
   const describeForeignOwner = (pid: number, isById: boolean): string | null => {
     const session = owners.sessionOf(pid);
     const hostedSession = owners.hostOf(pid);
-    if (hostedSession !== undefined && !ancestors.includes(pid) && !(session && isRelated(record, session)))
-      return `the host of the session ${sessionName(hostedSession)}`;
     if (ancestors.includes(pid))
       return hostedSession === undefined && hasCommandInArguments(pid, text) ? null : "what this session runs in";
+    if (session && isRelated(record, session)) return null;
+    if (hostedSession !== undefined) return `the host of the session ${sessionName(hostedSession)}`;
     if (session === null) return isById ? null : "not an agent's";
-    return isRelated(record, session)
-      ? null
-      : `the ${isLiveId(session) ? "" : "ended "}session ${sessionName(session)}`;
+    return `the ${isLiveId(session) ? "" : "ended "}session ${sessionName(session)}`;
   };
   const allKills = effectsOfKind(effects, "kill");
   const uncheckedKills = new Set(allKills.filter(({ search }) => search.length > 0).slice(SEARCH_LIMIT));
   const kills = allKills.filter((kill) => !uncheckedKills.has(kill));
   const targets = kills.flatMap((kill) => {
     // Ids that `cat` reads from a file count as given by id.
-    const isById = (kill.search[0]?.[0] ?? "cat") === "cat";
+    const searchProgram = kill.search[0]?.[0];
+    const isById = searchProgram === undefined || searchProgram === "cat";
     return victimsOf(kill, directory).map((pid) => ({ kill, pid, owner: describeForeignOwner(pid, isById) }));
   });
   const victims = [...new Map(targets.map((each) => [each.pid, each])).values()];
@@ -52,12 +51,10 @@ export function foreignProcesses({ record, effects, directory, text }: CheckedCa
 
   const ownTargets = victims.filter(({ owner, pid }) => owner === null && !ancestors.includes(pid));
   const own = ownTargets.length > 0 ? ownTargets : agentProcesses().filter(({ session }) => isRelated(record, session));
+  const ownDescriptions = own.map(({ pid }) => describeProcess(pid));
   const wayOut =
     own.length > 0
-      ? `This session's own: ${abridgedList(
-          own.map(({ pid }) => describeProcess(pid)),
-          MAX_IDS_SHOWN,
-        )}. Kill those by id.`
+      ? `This session's own: ${abridgedList(ownDescriptions, MAX_IDS_SHOWN)}. Kill those by id.`
       : "This session has none running. `cdsh ps` lists what agents started.";
   const description = abridgedList(foreign.map(({ pid, owner }) => `${describeProcess(pid)} (${owner})`));
   const message = `\`${foreign[0].kill.program}\` would end what this session did not start: ${description}. ${wayOut}`;

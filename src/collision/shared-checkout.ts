@@ -20,18 +20,14 @@ export async function switchedBranch(call: CheckedCall, checkout: Checkout, effe
   const others = mayHarm ? othersIn(checkout.root, call.record) : [];
   if (others.length === 0) return [];
   const branch = branchOf(checkout);
-  const harmOf = async (effect: (typeof moves)[number], at: number): Promise<string | false> => {
-    if (effect.kind === "switch") return (effect.to.length !== 1 || effect.to[0] !== branch) && "switch the branch";
-    const rewrite: HistoryRewrite | false | undefined =
-      effect.kind === "write-history"
-        ? effect.rewrite
-        : effect.evenIfUsed && effect.ref === `refs/heads/${branch}` && { how: "reset", base: effect.target ?? null };
+  const harmOf = async (effect: (typeof moves)[number], at: number): Promise<string | null> => {
+    if (effect.kind === "switch") return effect.to.length === 1 && effect.to[0] === branch ? null : "switch the branch";
+    const rewrite = effect.kind === "write-history" ? effect.rewrite : resetBy(effect, branch);
+    if (!rewrite || rewrite.how === "amend") return null;
     // As in `git commit && git reset HEAD~`.
     const followsCommit = moves.slice(0, at).some((each) => each.kind === "write-history" && each.isCommit);
-    if (!rewrite || rewrite.how === "amend") return false;
     const undoesOwnCommit = followsCommit && /^(HEAD|@)[~^]1?$/.test(rewrite.base ?? "");
-    if (undoesOwnCommit) return false;
-    return rewriteHarm(call, checkout, rewrite);
+    return undoesOwnCommit ? null : rewriteHarm(call, checkout, rewrite);
   };
   for (const [at, effect] of moves.entries()) {
     const harm = await harmOf(effect, at);
@@ -40,21 +36,29 @@ export async function switchedBranch(call: CheckedCall, checkout: Checkout, effe
   return [];
 }
 
-/** Words the harm of a rewrite, or returns false for none. A session may drop or replay its own commits. */
+/** Moving the ref of the checked-out `branch`, as `git update-ref` can, amounts to a reset. */
+function resetBy(
+  { evenIfUsed, ref, target }: Effect & { kind: "drop-ref" },
+  branch: string | null,
+): HistoryRewrite | null {
+  return evenIfUsed && ref === `refs/heads/${branch}` ? { how: "reset", base: target ?? null } : null;
+}
+
+/** Describes the harm of a rewrite, or returns null for none. A session may drop or replay its own commits. */
 async function rewriteHarm(
   call: CheckedCall,
   checkout: Checkout,
   { how, base }: HistoryRewrite,
-): Promise<string | false> {
+): Promise<string | null> {
   if (base === null || base.startsWith("-")) return "move the branch";
   const distance = divergence(checkout, base);
-  if (distance === null || (how === "rebase" && distance.behind === 0)) return false;
+  if (distance === null || (how === "rebase" && distance.behind === 0)) return null;
   const moves = distance.ahead.length > 0 ? await refMovesIn(call, checkout) : [];
   const own = new Set(moves.filter((move) => isOwnMove(call, move)).flatMap(({ commits = [] }) => commits));
   const foreign = distance.ahead.find((commit) => !own.has(commit));
   if (foreign)
     return `${how === "reset" ? "drop" : "rewrite"} ${foreign.slice(0, 7)}, which this session did not commit,`;
-  return how === "reset" && distance.behind > 0 && "move the branch";
+  return how === "reset" && distance.behind > 0 ? "move the branch" : null;
 }
 
 /** Some commands move a branch although another checkout has it. */
@@ -63,8 +67,9 @@ export function movedBranchOfOtherCheckout(
   checkout: Checkout,
   effects: Effect[],
 ): Collision[] {
-  return effectsOfKind(effects, "drop-ref").flatMap((effect) =>
-    (effect.evenIfUsed ? checkoutsOf(checkout.commonDirectory) : []).flatMap((root) => {
+  const forcedMoves = effectsOfKind(effects, "drop-ref").filter(({ evenIfUsed }) => evenIfUsed);
+  return forcedMoves.flatMap((effect) =>
+    checkoutsOf(checkout.commonDirectory).flatMap((root) => {
       const other = root === checkout.root ? null : findCheckout(root);
       const others = other && effect.ref === `refs/heads/${branchOf(other)}` ? othersIn(root, record) : [];
       const wayOut = "To bring your work there, run `cdsh worktree land`.";

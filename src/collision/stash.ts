@@ -16,17 +16,13 @@ export function foreignStash({ record }: CheckedCall, checkout: Checkout, effect
   if (first?.kind !== "take-stash" || checkout.pointsBack === "no") return [];
   const stack = stashBranches(checkout);
   const takenBranches = first.position === "all" ? stack : [stack[first.position]];
-  for (const other of checkoutsOf(checkout.commonDirectory).flatMap(
-    (root) => (root !== checkout.root && findCheckout(root)) || [],
-  )) {
+  for (const root of checkoutsOf(checkout.commonDirectory)) {
+    const other = root === checkout.root ? null : findCheckout(root);
+    if (other === null) continue;
     const branch = branchOf(other);
+    if (branch === null || !takenBranches.includes(branch)) continue;
     // A session may carry its own changes from one checkout to another.
-    if (
-      branch === null ||
-      !takenBranches.includes(branch) ||
-      ensureSeenBranch(record, other).stashedOn?.includes(branch)
-    )
-      continue;
+    if (ensureSeenBranch(record, other).stashedOn?.includes(branch)) continue;
     const others = othersIn(other.root, record);
     const inUseNote = others.length > 0 ? `, in use by ${describeSessions(others)}` : "";
     const message =

@@ -15,7 +15,7 @@ import { kindIn, stampOf } from "../system/stamps.ts";
 import { type ByteString, toBytes, toText } from "../system/text.ts";
 import { GeneratedFolders } from "../undo/scan/generated.ts";
 
-// Plays a command's git effects on the checkout's status, so that `git add -A && git commit` takes what it really would.
+// Simulates a command's git effects on the checkout's status, to tell which files `git add -A && git commit` would commit.
 
 /** The uncommitted files that one effect discards or commits. */
 export interface AffectedFiles {
@@ -33,7 +33,7 @@ interface Simulation {
   directory: string;
 }
 
-/** So many files of an ignored folder are enough to tell whose it is. */
+/** This many files of an ignored folder are enough to tell who owns it. */
 const MAX_FILES_IN_FOLDER = 200;
 
 export async function simulateEffects(checkout: Checkout, effects: Effect[], start: string): Promise<AffectedFiles[]> {
