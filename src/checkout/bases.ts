@@ -1,8 +1,8 @@
 import { askGit, type GitOptions, git, settingList } from "./git.ts";
 import { branchIn } from "./listing.ts";
 
-// A branch's base is recorded in the branch's own section of git's configuration, which git renames and deletes with it.
-// The base's own section lists the names under which it was recorded, so that it is found again after a rename.
+// A branch's base is the branch that it was made from and lands on. It is recorded in `branch.NAME.cdshBase`, which git
+// renames and deletes with the branch. `branch.BASE.cdshName` lists the base's earlier names, to find it after a rename.
 
 export const HEADS = "refs/heads/";
 export const REMOTES = "refs/remotes/";
@@ -84,11 +84,7 @@ export class Branches {
 
   /** The record for a branch that is made from `ref`. */
   recordFor(ref: string, start: string | null): BaseRecord {
-    const trackers = [...this.local].filter(([, { upstream }]) => upstream === ref).map(([name]) => name);
-    const name = ref.startsWith(HEADS)
-      ? shortName(ref)
-      : (trackers.find((each) => each === this.localNamesakeOf(ref)) ??
-        (trackers.length === 1 ? trackers[0] : undefined));
+    const name = ref.startsWith(HEADS) ? shortName(ref) : this.branchTracking(ref);
     return { start, refs: name === undefined ? [ref] : [HEADS + name, ...(this.records.get(name)?.refs ?? [])] };
   }
 
@@ -100,6 +96,12 @@ export class Branches {
 
   private asBase(branch: string | null, upstream: string | null): Pick<Base, "branch" | "upstream"> {
     return { branch, upstream: upstream ?? this.local.get(branch ?? "")?.upstream ?? null };
+  }
+
+  /** The local branch whose upstream is `remoteRef`. Among several, only its namesake counts. */
+  private branchTracking(remoteRef: string): string | undefined {
+    const names = [...this.local].filter(([, { upstream }]) => upstream === remoteRef).map(([name]) => name);
+    return names.length === 1 ? names[0] : names.find((name) => name === this.localNamesakeOf(remoteRef));
   }
 
   /** The local branch `main` for `origin/main`. Null if there is none, or if it has another upstream. */

@@ -84,10 +84,10 @@ export function checkoutMark(directory: string): CheckoutMark | null {
 export function checkoutChange({ root, identity }: CheckoutMark): "is gone" | "has been replaced" | null {
   const identityNow = checkoutAt(root)?.identity;
   if (identityNow === identity) return null;
-  const entry = fileId(`${root}/.git`);
+  const inode = fileId(`${root}/.git`);
   const wasFile = identity.startsWith(GIT_FILE_PREFIX);
   // Under a read guard a `.git` file cannot be read, then or now, and is known only by its inode.
-  if (entry === identity || (isFile(`${root}/.git`) && entry === identityNow && wasFile)) return null;
+  if (inode === identity || (isFile(`${root}/.git`) && inode === identityNow && wasFile)) return null;
   // A record in format 1 may have marked the empty `.git` that a sandbox puts in a folder. Directly in the temporary
   // folder, a `.git` can be little else.
   if (!wasFile && [process.env.TMPDIR || "/tmp", "/tmp"].map(realPath).includes(root)) return null;
@@ -160,8 +160,9 @@ function coreSetting(gitDirectory: string, key: "bare" | "worktree"): string | n
     if (!mentions) continue;
     const value = key === "bare" ? "true|false" : '[^\\s"\\\\#;]+';
     const asGitWrites = new RegExp(`^\\[core\\]\\n(?:\\t\\w+ = \\w+\\n)*?\\t${key} = (${value})\\n`).exec(text)?.[1];
+    if (mentions === 1 && asGitWrites) return asGitWrites;
     const type = key === "bare" ? ["--type=bool"] : [];
-    const found = (mentions === 1 && asGitWrites) || askGit("/", ["config", "--file", file, ...type, `core.${key}`]);
+    const found = askGit("/", ["config", "--file", file, ...type, `core.${key}`]);
     if (found !== null) return found;
   }
   return null;

@@ -85,14 +85,14 @@ export async function distancesOf(filterless: FilterlessGit, comparisons: Compar
     });
   }
 
-  const undecided = distances.flatMap((distance, index) =>
-    distance?.own.length
-      ? (comparisons[index] as Comparison).targets.flatMap((target) => {
-          const targetCommit = commits.get(target);
-          return targetCommit === undefined ? [] : { distance, target, targetCommit };
-        })
-      : [],
-  );
+  // A branch with commits of its own may still have been merged, by a rebase or a squash.
+  const undecided = distances.flatMap((distance, index) => {
+    if (!distance?.own.length) return [];
+    return (comparisons[index] as Comparison).targets.flatMap((target) => {
+      const targetCommit = commits.get(target);
+      return targetCommit === undefined ? [] : { distance, target, targetCommit };
+    });
+  });
   const answers = await hasWork(
     filterless,
     undecided.map(({ distance, targetCommit }) => ({ ...distance, target: targetCommit })),
@@ -129,6 +129,7 @@ async function writeObject(writer: Writer, args: string[], successes?: number[])
 
 async function resolveRevisions(filterless: FilterlessGit, revisions: string[]): Promise<Map<string, string>> {
   const answers = await filterless.lines(["cat-file", "--batch-check=%(objectname)"], revisions);
+  // Git answers `NAME missing` for a revision that it does not know.
   return new Map(revisions.flatMap((name, at) => (answers[at]?.includes(" ") ? [] : [[name, answers[at] as string]])));
 }
 
@@ -138,15 +139,12 @@ async function resolveRevisions(filterless: FilterlessGit, revisions: string[]):
  */
 async function walkHistory(filterless: FilterlessGit, tips: string[]) {
   const bits = new Map(tips.map((tip, index) => [tip, 1n << BigInt(index)]));
-  const [commonAncestor] =
-    tips.length > 1 ? ((await unlessRefused(filterless.lines(["merge-base", "--octopus", ...tips]))) ?? []) : tips;
-  const lines =
-    tips.length > 1
-      ? await filterless.lines(
-          ["rev-list", "--parents", "--date-order", "--stdin"],
-          commonAncestor ? [...tips, `^${commonAncestor}`] : tips,
-        )
-      : [];
+  let lines: string[] = [];
+  if (tips.length > 1) {
+    const [commonAncestor] = (await unlessRefused(filterless.lines(["merge-base", "--octopus", ...tips]))) ?? [];
+    const revisions = commonAncestor ? [...tips, `^${commonAncestor}`] : tips;
+    lines = await filterless.lines(["rev-list", "--parents", "--date-order", "--stdin"], revisions);
+  }
   const pending = new Map(bits);
   const reach = new Map<string, bigint>();
   const groups = new Map<bigint, Group>();

@@ -34,10 +34,10 @@ export function entriesOf(commonDirectory: string): { root: string; gitDirectory
 }
 
 /** The entry that holds the branch, when no checkout does. */
-export function lostWorktreeOf({ root: here, commonDirectory }: Checkout, branch: string): LostWorktree | null {
-  for (const { root, gitDirectory } of entriesOf(commonDirectory)) {
+export function lostWorktreeOf(checkout: Checkout, branch: string): LostWorktree | null {
+  for (const { root, gitDirectory } of entriesOf(checkout.commonDirectory)) {
     if (trustedCheckoutAt(root)?.gitDirectory === gitDirectory) continue;
-    const head = askGit(here, ["symbolic-ref", "--quiet", "HEAD"], { variables: { GIT_DIR: gitDirectory } });
+    const head = askGit(checkout.root, ["symbolic-ref", "--quiet", "HEAD"], { variables: { GIT_DIR: gitDirectory } });
     if (head === `refs/heads/${branch}` || interruptedBranch(gitDirectory) === branch)
       return { root, gitDirectory, isLocked: existsSync(`${gitDirectory}/locked`) };
   }
@@ -57,8 +57,8 @@ export function isDeleted({ root, gitDirectory, isLocked }: LostWorktree): boole
 }
 
 /**
- * Whether a missing folder shows signs of living on under another name, or its entry has work of its own. An entry with
- * no deletion link shows none, so it may go as with `git worktree prune`.
+ * Whether a missing folder may only have been moved, or its entry holds work. With no deletion link, the folder is taken
+ * to be deleted, as `git worktree prune` would.
  */
 export function mayHoldWork({ root, gitDirectory }: Pick<LostWorktree, "root" | "gitDirectory">): boolean {
   const links = lstatSync(`${gitDirectory}/${DELETION_LINK}`, { throwIfNoEntry: false })?.nlink ?? 1;

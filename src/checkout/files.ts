@@ -74,9 +74,9 @@ export function stagedPaths(root: string): ByteString[] {
 /** The paths that git may write differently from how it stores them, even with no change of size. */
 export function filteredPaths(root: string, paths: ByteString[]): Set<string> {
   const input = joinNul(paths);
-  const words = listPaths(root, ["check-attr", "-z", "--stdin", "filter", "ident", "working-tree-encoding"], input);
+  const fields = listPaths(root, ["check-attr", "-z", "--stdin", "filter", "ident", "working-tree-encoding"], input);
   // Git prints triples: path, attribute, value.
-  return new Set(words.filter((_, at) => at % 3 === 0 && !["unspecified", "unset"].includes(words[at + 2] ?? "")));
+  return new Set(fields.filter((_, at) => at % 3 === 0 && !["unspecified", "unset"].includes(fields[at + 2] ?? "")));
 }
 
 /** Maps each path that one of the commits has to the ids of its versions there. */

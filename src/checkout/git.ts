@@ -58,7 +58,7 @@ export interface RunOptions extends Omit<GitOptions, "isShown"> {
   successes?: number[];
 }
 
-/** Git's output. Throws git's own words when it fails. */
+/** Git's output. Throws git's own message when it fails. */
 export function git(directory: string, args: string[], options: GitOptions = {}): string {
   const { argv, env, stdin } = spawnArguments(directory, args, options);
   const stderr = options.isShown ? "inherit" : "pipe";
@@ -126,11 +126,11 @@ function spawnArguments(directory: string, args: string[], options: GitOptions) 
 function failureOf(args: string[], said = "", end: { signalCode?: unknown; exitCode: number | null }): Error {
   // After an empty line git only gives advice, unless the text before it ends in a colon and so announces what follows.
   const [cause = ""] = said.trim().split(/(?<!:)\n\n/);
-  const words = cause.split(/\n\s*/).slice(-3).join(" ");
+  const summary = cause.split(/\n\s*/).slice(-3).join(" ");
   const verb = args.find((word, at) => !word.startsWith("-") && args[at - 1] !== "-c");
   // The user's hooks may print anything, so only git's own verdict is logged.
   if (cause.startsWith("fatal: ")) debug?.("git", `${verb}: ${cause.split("\n")[0]}`);
-  return new GitFailure(`git ${verb} failed: ${words || (end.signalCode ?? `status ${end.exitCode}`)}`, said);
+  return new GitFailure(`git ${verb} failed: ${summary || (end.signalCode ?? `status ${end.exitCode}`)}`, said);
 }
 
 /** Git's answer without its newline. Null if git fails, which is how it answers some questions with "no". */

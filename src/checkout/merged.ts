@@ -116,12 +116,12 @@ async function changesOf(filterless: FilterlessGit, lines: string[]): Promise<Ma
   const asked = [...new Set(lines)].sort((one, other) => one.length - other.length);
   const input = asked.map((line) => `${line}\n`).join("");
   const args = ["diff-tree", "--stdin", "--always", "--root", "-r", "-z", "--ignore-submodules=none"];
-  const words = asked.length > 0 ? splitNul(await filterless.run(args, { input })) : [];
+  const fields = asked.length > 0 ? splitNul(await filterless.run(args, { input })) : [];
   const found: Changes[] = [];
-  for (let at = 0; at < words.length; at++) {
-    const [oldMode = "", mode = "", oldObject = "", object = ""] = (words[at] as string).split(" ");
+  for (let at = 0; at < fields.length; at++) {
+    const [oldMode = "", mode = "", oldObject = "", object = ""] = (fields[at] as string).split(" ");
     const change = { before: { mode: oldMode.slice(1), object: oldObject }, after: { mode, object } };
-    if (oldMode.startsWith(":")) found.at(-1)?.set(words[++at] as string, change);
+    if (oldMode.startsWith(":")) found.at(-1)?.set(fields[++at] as string, change);
     else found.push(new Map());
   }
   return new Map(asked.map((line, at) => [line, found[at] as Changes]));
@@ -166,7 +166,9 @@ async function mergeFile(filterless: FilterlessGit, versions: Version[]): Promis
   const merge = (...flags: string[]) => unlessRefused(filterless.run(["merge-file", "--stdout", ...flags, ...files]));
   const clean = await merge();
   if (clean !== null) return clean === contents[0] ? "present" : "missing";
-  return ((await merge("--ours")) ?? contents[0]) === contents[0] ? "unsure" : "missing";
+  // If the target's file changes even when it wins every conflict, it lacks a part of the change.
+  const targetFavoured = await merge("--ours");
+  return targetFavoured === null || targetFavoured === contents[0] ? "unsure" : "missing";
 }
 
 /** Whether the target's history has the own commits in order, each alone or squashed with its neighbours. */
@@ -196,13 +198,8 @@ async function hasCopiesOfCommits(
       return to > from && isWanted ? { from, to, line: `${points[to]} ${points[from]}` } : [];
     }),
   );
-  const [copies, patches] = await Promise.all([
-    patchesOf(filterless, theirs),
-    patchesOf(
-      filterless,
-      runs.map(({ line }) => line),
-    ),
-  ]);
+  const runLines = runs.map(({ line }) => line);
+  const [copies, patches] = await Promise.all([patchesOf(filterless, theirs), patchesOf(filterless, runLines)]);
   if (commitsNeeded(runs, last, patches, copies) !== null) return true;
   // The lines around a change may have differed when it was merged. So patches are compared without them,
   // and the target's commit that completes such a match must then be shown to have the work.
@@ -230,7 +227,10 @@ function commitsNeeded(
     const patch = patches[at];
     const used = needed.get(from);
     if (patch === undefined || used === undefined) continue;
-    const next = patch === "" && to === from + 1 ? used : copies.indexOf(patch, used) + 1 || Number.POSITIVE_INFINITY;
+    const isEmptyCommit = patch === "" && to === from + 1;
+    const copyAt = copies.indexOf(patch, used);
+    if (!isEmptyCommit && copyAt < 0) continue;
+    const next = isEmptyCommit ? used : copyAt + 1;
     if (next < (needed.get(to) ?? Number.POSITIVE_INFINITY)) needed.set(to, next);
   }
   // A later copy of an earlier commit may have brought back what the branch has taken out.

@@ -13,8 +13,13 @@ const DETACHED = { asUser: true, isDetached: true };
 /** Git puts this mark before each entry that the landing's rebase adds to the reflog, which tells them from a person's. */
 const REFLOG_ACTION = "cdsh land";
 const LOGGED = { ...DETACHED, variables: { GIT_REFLOG_ACTION: REFLOG_ACTION, GIT_EDITOR: "false" } };
-/** The user's settings for these would move other branches, or change which commits are taken. */
-const SETTINGS = ["updateRefs=false", "rebaseMerges=false", "missingCommitsCheck=ignore"];
+/** The user's settings for these would move submodules or other branches, or change which commits are taken. */
+const SETTINGS = [
+  "submodule.recurse=false",
+  "rebase.updateRefs=false",
+  "rebase.rebaseMerges=false",
+  "rebase.missingCommitsCheck=ignore",
+];
 const FLAGS = ["--quiet", "--interactive", "--no-autosquash", "--no-autostash", "--no-fork-point", "--empty=drop"];
 /**
  * The last steps of the rebase: write the commit to `LANDING_MARK`, then pause. If a person continues the rebase, the
@@ -56,20 +61,9 @@ export async function rebaseAndPause(
     CDSH_TODO: todo,
     CDSH_MARK: `${gitDirectory}/${LANDING_MARK}`,
   };
-  const settings = ["submodule.recurse=false", ...SETTINGS.map((each) => `rebase.${each}`)].flatMap((each) => [
-    "-c",
-    each,
-  ]);
-  const args = [
-    ...settings,
-    "rebase",
-    ...FLAGS,
-    "--reapply-cherry-picks",
-    ...(isForced ? ["--no-ff"] : []),
-    "--onto",
-    onto,
-    fork,
-  ];
+  const settings = SETTINGS.flatMap((each) => ["-c", each]);
+  const flags = [...FLAGS, "--reapply-cherry-picks", ...(isForced ? ["--no-ff"] : [])];
+  const args = [...settings, "rebase", ...flags, "--onto", onto, fork];
   // Signing may ask for a passphrase on the terminal.
   const isDetached = settingsOf(root, "^commit\\.gpgsign$", ["--type=bool"]).get("commit.gpgsign") !== "true";
   try {
@@ -82,8 +76,10 @@ export async function rebaseAndPause(
     const names = splitNul(
       askGit(root, ["diff-files", "-z", "--name-only", "--diff-filter=U"], { encoding: "latin1" }),
     );
-    if (names.length > 0) await runGit(root, ["rebase", "--abort"], LOGGED);
-    if (names.length > 0) throw new RebaseConflict([...new Set(names)]);
+    if (names.length > 0) {
+      await runGit(root, ["rebase", "--abort"], LOGGED);
+      throw new RebaseConflict([...new Set(names)]);
+    }
     throw error instanceof GitFailure
       ? new CdshError(`git could not rebase it:\n${withoutHints(error.said) || error.message}`)
       : error;
@@ -160,16 +156,9 @@ export async function finishRebase(
  * message.
  */
 export function squashedCommit(root: string, base: string, range: string[], message?: string): string {
-  const log = [
-    "log",
-    "-z",
-    "--reverse",
-    "--no-merges",
-    "--no-show-signature",
-    "--encoding=UTF-8",
-    "--format=%an%n%ae%n%B",
-  ];
-  const commits = splitNul(git(root, [...log, ...range])).map((commit) => commit.split("\n"));
+  const format = ["--no-show-signature", "--encoding=UTF-8", "--format=%an%n%ae%n%B"];
+  const log = git(root, ["log", "-z", "--reverse", "--no-merges", ...format, ...range]);
+  const commits = splitNul(log).map((commit) => commit.split("\n"));
   const [name, email = ""] = commits[0] ?? [];
   const input = `${message ?? commits.map((lines) => lines.slice(2).join("\n").trim()).join("\n\n")}\n`;
   const variables: Record<string, string> = name ? { GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email } : {};

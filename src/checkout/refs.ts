@@ -6,7 +6,8 @@ import { branchOf } from "./repository.ts";
 // Questions about a checkout's commits and references.
 
 const COMMIT_ID = /^[0-9a-f]{40,64}$/;
-const OPERATION_FILES = ["rebase-merge", "rebase-apply", "sequencer", "MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD"];
+const PICK_HEADS = ["CHERRY_PICK_HEAD", "REVERT_HEAD"];
+const OPERATION_FILES = ["rebase-merge", "rebase-apply", "sequencer", "MERGE_HEAD", ...PICK_HEADS];
 const LOG_LIMIT = 200;
 
 /** The id of the commit that a revision names. Null when git does not know that revision. */
@@ -44,17 +45,16 @@ export function headCommit(checkout: Checkout): string | null {
  */
 export function isMidOperation(checkout: Checkout): boolean {
   const has = (name: string): boolean => stat(`${checkout.gitDirectory}/${name}`) !== null;
-  return (
-    OPERATION_FILES.some(has) ||
-    (has("reftable") && OPERATION_FILES.slice(-2).some((name) => commitOf(checkout.root, name)))
-  );
+  if (OPERATION_FILES.some(has)) return true;
+  return has("reftable") && PICK_HEADS.some((name) => commitOf(checkout.root, name));
 }
 
 /** The commits that only HEAD has, and how many only `other` has. Null when git does not know that name. */
 export function divergence({ root }: Checkout, other: string): { ahead: string[]; behind: number } | null {
   const lines = askGit(root, ["rev-list", "--left-right", `--max-count=${LOG_LIMIT}`, `HEAD...${other}`, "--"]);
-  const marked = (mark: string): string[] => lines?.split("\n").filter((line) => line.startsWith(mark)) ?? [];
-  return lines === null ? null : { ahead: marked("<").map((line) => line.slice(1)), behind: marked(">").length };
+  if (lines === null) return null;
+  const marked = (mark: string): string[] => lines.split("\n").filter((line) => line.startsWith(mark));
+  return { ahead: marked("<").map((line) => line.slice(1)), behind: marked(">").length };
 }
 
 /** The commits that a reference was last at, newest first. */

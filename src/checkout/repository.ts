@@ -51,7 +51,7 @@ export function checkoutOfBranch({ commonDirectory }: Checkout, branch: string, 
 /** The main checkout of the repository around a directory. Outside a repository, the directory itself. */
 export function mainCheckoutAround(directory: string): string {
   const checkout = findTrustedCheckout(directory);
-  return (checkout && (mainCheckout(checkout.commonDirectory) ?? checkout.root)) ?? directory;
+  return checkout ? (mainCheckout(checkout.commonDirectory) ?? checkout.root) : directory;
 }
 
 /** Every checkout that the repository lists and that still exists. */

@@ -123,7 +123,9 @@ export function unchangedBehindFilter(root: string, paths: ByteString[]): Set<By
 function parseStatusLine(line: string): DirtyFile {
   if (line.startsWith("? ")) return { path: line.slice(2) as ByteString, states: ["untracked"] };
   if (line.startsWith("! ")) return { path: line.slice(2) as ByteString, states: ["ignored"] };
-  const [, staged, unstaged, head, index, path = UNMERGED_LINE.exec(line)?.[1]] = TRACKED_LINE.exec(line) ?? [];
+  const [, staged, unstaged, head, index, trackedPath] = TRACKED_LINE.exec(line) ?? [];
+  // An unmerged file has only a path, and so counts as both staged and unstaged.
+  const path = trackedPath ?? UNMERGED_LINE.exec(line)?.[1];
   const [inHead, inIndex] = [head, index].map((id) => (/^0+$/.test(id ?? "") ? undefined : id));
   const states: DirtyFile["states"] = [];
   if (staged !== ".") states.push("staged");

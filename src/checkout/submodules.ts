@@ -64,11 +64,12 @@ export function followSubmodules(root: string, from: string, to: string, other: 
   const filled = filledSubmodules(root);
   if (filled.length === 0 || from === to) return [];
   const paths = filled.map(({ path }) => path);
-  const words = splitNul(
+  const fields = splitNul(
     git(root, ["--literal-pathspecs", "diff-tree", "-r", "-z", "--ignore-submodules=none", from, to, "--", ...paths]),
   );
   return paths.flatMap((path) => {
-    const [, mode, before = "", after = ""] = words[words.indexOf(path) - 1]?.split(" ") ?? [];
+    // Git prints `:OLD_MODE MODE OLD_ID ID STATUS` before each path.
+    const [, mode, before = "", after = ""] = fields[fields.indexOf(path) - 1]?.split(" ") ?? [];
     const clone = `${root}/${path}`;
     const source = other && trustedCheckoutAt(`${other}/${path}`)?.root;
     if (mode !== SUBMODULE_MODE) return [];

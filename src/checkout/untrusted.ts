@@ -9,7 +9,7 @@ export function untrustedFile({ gitDirectory }: Pick<Checkout, "gitDirectory">):
   return `${gitDirectory}/cdsh-untrusted`;
 }
 
-/** Whether a worktree holds a stranger's code, which gets nothing of the user's. */
+/** Whether a worktree is marked as holding a pull request's untrusted code. */
 export function isUntrusted(checkout: Pick<Checkout, "gitDirectory">): boolean {
   return stat(untrustedFile(checkout)) !== null;
 }
