@@ -20,7 +20,7 @@ export interface AgentCall {
   effects: Effect[];
   /** The paths that the session's guard lets the call write. Null when any path is allowed. */
   writable: string[] | null;
-  /** `here`: this process becomes the command. `later`: somebody runs it, and will not say when. */
+  /** `here`: this process becomes the command. `later`: the host runs it after this hook, and will not report its end. */
   runs: HostCall | "here" | "later";
   /** A hook of the host has already checked the call, and has had its chance to stop it. */
   wasHooked: boolean;

@@ -52,9 +52,10 @@ export function rootsOf({ session, directory, effects, command }: AgentCall, men
     "checkouts" in effect && effect.checkouts.length > 0 ? effect.checkouts : (effect.directory ?? []),
   );
   // Running a program that lies in a tool's own checkout, such as nvm's, writes nothing there.
-  const mentionedFolders = mentions.flatMap((path) =>
-    isDirectory(path) ? path : isExecutable(path) && isInOtherRepository(path, workspace) ? [] : dirname(path),
-  );
+  const mentionedFolders = mentions.flatMap((path) => {
+    if (isDirectory(path)) return path;
+    return isExecutable(path) && isInOtherRepository(path, workspace) ? [] : dirname(path);
+  });
   const folders = new Set([directory, sessionCheckout, workingFolders, mentionedFolders, worktrees].flat());
   return [...new Set([...folders].flatMap((each) => rootForSession(each, session.record) ?? []))];
 }
@@ -69,10 +70,10 @@ export async function targetsInHomeRepository(call: AgentCall): Promise<Target[]
   for (const effect of effectsOfKind(call.effects, "discard", "drop-ref", "take-stash")) {
     const checkout = findCheckout(effect.checkouts[0] ?? call.directory);
     if (checkout === null || rootOf(checkout.root, null) !== null) continue;
-    const paths =
-      effect.kind === "discard" ? (await import("./discards.ts")).pathsDiscarded(effect, checkout.root) : [];
-    const isNeeded = effect.kind === "discard" && !effect.isStashed;
-    for (const path of paths) targets.push({ path, isNeeded });
+    if (effect.kind === "discard") {
+      const { pathsDiscarded } = await import("./discards.ts");
+      for (const path of pathsDiscarded(effect, checkout.root)) targets.push({ path, isNeeded: !effect.isStashed });
+    }
     targets.push({ path: toBytes(checkout.commonDirectory), isNeeded: false });
   }
   return targets;

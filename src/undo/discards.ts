@@ -11,7 +11,8 @@ import { type ByteString, toBytes } from "../system/text.ts";
 /** The files and folders that a git command would discard. Needed only where a checkpoint lacks some copies. */
 export function pathsDiscarded(discard: Effect & { kind: "discard" }, root: string): ByteString[] {
   const hasKnownScope = discard.directory !== null && isWithin(discard.directory, root) && discard.pathspecs !== null;
-  const [directory, pathspecs] = hasKnownScope ? [discard.directory as string, discard.pathspecs ?? []] : [root, []];
+  const directory = hasKnownScope ? (discard.directory as string) : root;
+  const pathspecs = hasKnownScope ? (discard.pathspecs ?? []) : [];
   const top = toBytes(root);
   const paths = (["untracked", "ignored"] as const)
     .filter((which) => discard.of.includes(which))

@@ -42,17 +42,14 @@ export async function endCall(
  * own, so it does this to get the notes about the call before it.
  */
 export async function closeExpiredCalls(session: string, limit: number): Promise<void> {
-  const lapsed = readOpenCalls(callPrefix(session)).filter(hasExpired);
-  for (const root of new Set(lapsed.map((call) => call.root))) await tryCheckpoint({ root, limit });
+  const expired = readOpenCalls(callPrefix(session)).filter(hasExpired);
+  for (const root of new Set(expired.map((call) => call.root))) await tryCheckpoint({ root, limit });
 }
 
 /** Closes the calls whose end no adapter has reported by the end of the turn. They were declined or interrupted. */
 export async function abandonCalls(session: string, limit: number): Promise<void> {
-  const calls = readOpenCalls(callPrefix(session)).filter(({ ends }) => ends !== "process");
-  await endAll(
-    calls.filter(({ ends }) => ends === "report"),
-    { limit, ending: "abandoned" },
-  );
+  const unreported = readOpenCalls(callPrefix(session)).filter(({ ends }) => ends === "report");
+  await endAll(unreported, { limit, ending: "abandoned" });
   await closeExpiredCalls(session, limit);
 }
 

@@ -87,10 +87,12 @@ export function newestUndoable(
   const fileRoots = new Set(rootsOfKind("files"));
   const isInCurrentCheckout = ({ roots, checkout }: Change): boolean => {
     const changedRoots = roots.filter((root) => fileRoots.has(root));
-    // A removed worktree counts as the main checkout's.
-    const isCurrent = (root: string | null): boolean =>
-      root === current?.root ||
-      (!isDirectory(root ?? "/") && (checkout === current?.root || current?.gitDirectory === current?.commonDirectory));
+    const isCurrent = (root: string | null): boolean => {
+      if (root === current?.root) return true;
+      if (isDirectory(root ?? "/")) return false;
+      // A removed worktree counts for the main checkout, and for the one where the call ran.
+      return current?.gitDirectory === current?.commonDirectory || checkout === current?.root;
+    };
     return (changedRoots.length > 0 ? changedRoots : [checkout]).some(isCurrent);
   };
   const undoable = listChanges(scope, false, all).filter(
@@ -125,12 +127,12 @@ export function partsOf(last: Change, all: Change[]): Change[] {
 /** A change and its session's later ones, newest first. */
 export function changesSince(first: Change, all: Change[]): Change[] {
   const { session, repositories } = first;
-  const hasSameAuthor = (change: Change): boolean =>
-    session === null
-      ? change.session === null &&
-        (change.call === null) === (first.call === null) &&
-        String(change.repositories) === String(repositories)
-      : isInScope(change, { session });
+  const hasSameAuthor = (change: Change): boolean => {
+    if (session !== null) return isInScope(change, { session });
+    // With no session, a change is either the user's cdsh command or an edit between calls.
+    const isSameKind = change.session === null && (change.call === null) === (first.call === null);
+    return isSameKind && String(change.repositories) === String(repositories);
+  };
   return [
     ...all.filter((change) => change.id > first.id && hasSameAuthor(change) && isUndoable(change) && !isEmpty(change)),
     first,

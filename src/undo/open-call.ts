@@ -51,9 +51,9 @@ const MAX_COMMAND_LENGTH = 4000;
 
 /** Describes a call for the log. `session` is null for the user, and `token` is the adapter's name for the call. */
 export function originOf(session: Session | string | null, command: string, directory: string, token = "x"): Origin {
-  const id = typeof session === "object" && session !== null ? session.id : session;
-  const lineage =
-    typeof session === "object" && session !== null ? [session.record, ...ancestorsOf(session.record)] : [];
+  const isIdOrNull = session === null || typeof session === "string";
+  const id = isIdOrNull ? session : session.id;
+  const lineage = isIdOrNull ? [] : [session.record, ...ancestorsOf(session.record)];
   const checkout = findCheckout(directory);
   const topSessionId = lineage.at(-1)?.id;
   return {
@@ -104,11 +104,12 @@ export async function openCall(
       const targetAround = targetFinder([...rootTargets, ...riskedTargets]);
       for (const { path, reason } of uncovered) {
         const target = targetAround(path);
+        if (target === undefined) continue;
         // The outer loop will reach a nested checkout too. Other paths with no copy are saved as outside targets.
-        if (target && reason === "checkout") roots.add(toText(path));
-        else if (target && isUncovered(reason)) outsideTargets.push({ path, isNeeded: target.isNeeded });
+        if (reason === "checkout") roots.add(toText(path));
+        else if (isUncovered(reason)) outsideTargets.push({ path, isNeeded: target.isNeeded });
         // A folder that a build remakes is not saved, but a file in it that the call names is.
-        else if (target?.path === path && reason === "remade" && !isFolder(path))
+        else if (target.path === path && reason === "remade" && !isFolder(path))
           outsideTargets.push({ path, isNeeded: false });
       }
     }

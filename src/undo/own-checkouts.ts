@@ -26,8 +26,8 @@ export function isScratchRepository(record: SessionRecord, root: string): boolea
     return false;
   // A command's text does not show the folder that `mktemp` makes, so a temporary one is judged by its creation time.
   const isTemporary = temporaryFolders().some((each) => isWithin(root, each));
-  const sessionBegan = birthTimeOf(sessionFolder(topSessionId(record)));
-  return hasCreated(record, root) || (isTemporary && sessionBegan > 0 && birthTimeOf(root) > sessionBegan);
+  const sessionStartedAt = birthTimeOf(sessionFolder(topSessionId(record)));
+  return hasCreated(record, root) || (isTemporary && sessionStartedAt > 0 && birthTimeOf(root) > sessionStartedAt);
 }
 
 /** Whether nobody but this session is expected to save a file in the checkout. */

@@ -45,29 +45,9 @@ export function deleted(path: string): Target {
  * and gives the id of the command's change. If this process dies first, the next checkpoint closes the call.
  */
 export async function recordOwnCommand(own: RecordedCommand): Promise<(ending?: CommandEnd) => Promise<number | null>> {
-  const {
-    session,
-    command,
-    directory,
-    steps,
-    losses,
-    landing,
-    carriedFrom,
-    undoes,
-    targets = [],
-    checkouts = [],
-    limit,
-    mayLose = false,
-  } = own;
-  const origin = {
-    ...originOf(session, command, directory),
-    ...own.place,
-    steps,
-    losses,
-    landing,
-    carriedFrom,
-    undoes,
-  };
+  const { session, command, directory, targets = [], checkouts = [], limit, mayLose = false } = own;
+  const { place, steps, losses, landing, carriedFrom, undoes } = own;
+  const origin = { ...originOf(session, command, directory), ...place, steps, losses, landing, carriedFrom, undoes };
   const usesGit = checkouts.length > 0;
   const roots = await openCall(
     {

@@ -45,7 +45,7 @@ export function versionOnDisk(path: ByteString, base?: string): Version {
   return { path, base, entry: stamp && kind && entryOf({ stamp, content }) };
 }
 
-/** For each version, everyone whose work it holds, newest first. With `skipsCommitted`, a committed one has nobody. */
+/** For each version, its authors, newest first. With `skipsCommitted`, a version that is committed has none. */
 export function ownersOf(
   root: string,
   versions: Version[],
@@ -73,8 +73,10 @@ export function ownersOf(
   }
   const aloneBySession = new Map<string, boolean>();
   const isAlone = (session: string): boolean => {
-    const record = aloneBySession.has(session) ? null : recordOf(session);
-    if (!aloneBySession.has(session)) aloneBySession.set(session, record !== null && hasToItself(record, root));
+    if (!aloneBySession.has(session)) {
+      const record = recordOf(session);
+      aloneBySession.set(session, record !== null && hasToItself(record, root));
+    }
     return aloneBySession.get(session) === true;
   };
   const beforeCarry = ownersBeforeCarries(root, histories.flat());
@@ -124,10 +126,11 @@ function committedTest(
     if (content === undefined || committedIds === undefined) return false;
     // What a git filter stores cannot be worked out here, so the timeline's first version counts as the committed one.
     if (filtered.has(relativePath(path))) return authors.firstVersionOf(path)?.content === content;
-    const bytes =
-      committedIds.has(content) || size > MAX_TEXT_BYTES ? null : new ContentReader([]).wholeOrNull(content);
-    const idWithoutCrlf =
-      bytes?.includes("\r\n") && idOf(Buffer.from(bytes.toString("latin1").replaceAll("\r\n", "\n"), "latin1"));
-    return committedIds.has(content) || committedIds.has(idWithoutCrlf || "");
+    if (committedIds.has(content)) return true;
+    if (size > MAX_TEXT_BYTES) return false;
+    // Git may have committed the file with its line endings converted.
+    const bytes = new ContentReader([]).wholeOrNull(content);
+    if (!bytes?.includes("\r\n")) return false;
+    return committedIds.has(idOf(Buffer.from(bytes.toString("latin1").replaceAll("\r\n", "\n"), "latin1")));
   };
 }

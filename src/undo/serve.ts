@@ -8,7 +8,7 @@ import { changeIdOf } from "./timeline/log.ts";
 import type { CheckpointReply, CheckpointRequest, Note } from "./timeline/request.ts";
 import { migrate } from "./upkeep/migrate.ts";
 
-// Takes the checkpoint that a request asks for, and words the notes about the calls that it ends.
+// Takes the checkpoint that a request asks for, and writes the notes about the calls that it ends.
 
 const STEPS_BEFORE_JIT = 200;
 
@@ -18,7 +18,8 @@ export function serveRequest(request: CheckpointRequest, context: CheckpointCont
   const notes: Note[] = [];
   const reply = takeCheckpoint(request, context, (call, records) => {
     const { name, session, undoes, steps, carriedFrom } = call.origin;
-    if (session === null || undoes || steps || carriedFrom || !call.isConfirmed || call.ends === "job") return;
+    const isCdshCommand = undoes || steps || carriedFrom;
+    if (session === null || isCdshCommand || !call.isConfirmed || call.ends === "job") return;
     // Notes go into the reply if the caller will pass them on. Otherwise they are queued for the session's next call.
     const isAwaited = call.ends === "report" && request.end?.includes(name) && !request.isUnheard;
     try {

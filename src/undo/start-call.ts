@@ -52,8 +52,8 @@ export async function checkpointBefore(call: AgentCall, limit: number): Promise<
   const onWait = waitWatchdog(call, lines);
   const takeCheckpoints = async (mayLose: boolean): Promise<void> => {
     try {
-      if (!(call.wasHooked && (await renewHookedCall(call, limit, onWait))))
-        await openAgentCall(call, { limit, mayLose, onWait });
+      const isOpen = call.wasHooked && (await renewHookedCall(call, limit, onWait));
+      if (!isOpen) await openAgentCall(call, { limit, mayLose, onWait });
     } catch (error) {
       if (error instanceof StillCopying || !(error instanceof CdshError || isSystemError(error))) throw error;
       if (!mayLose) throw NotSaved.from(error);
@@ -75,10 +75,10 @@ export async function checkpointBefore(call: AgentCall, limit: number): Promise<
 
 /** Returns a callback for the wait on a checkpoint. It announces a long wait once, and throws at the timeout. */
 function waitWatchdog({ runs }: AgentCall, lines: string[]): () => void {
-  const began = performance.now();
+  const startedAt = performance.now();
   let hasAnnounced = false;
   return () => {
-    const waited = performance.now() - began;
+    const waited = performance.now() - startedAt;
     if (waited > TIMEOUT_MS[runs === "here" ? "shell" : "hook"])
       throw new StillCopying(
         "undo is still saving this checkout's files, and goes on in the background.\nTry again in a moment.",
@@ -99,24 +99,22 @@ async function renewHookedCall(call: AgentCall, limit: number, onWait: OpenOptio
   const commandTag = `-${keyOf(describe(call)).slice(0, 8)}-`;
   const files = openCallFileNames(prefix).filter((name) => name.includes(commandTag));
   if (files.some((name) => Date.now() - (stat(inStore("open", name))?.mtimeMs ?? 0) < FRESH_MS)) return true;
-  const opened =
-    files.length > 0
-      ? readOpenCalls(prefix).filter(({ origin, ends }) => origin.name.includes(commandTag) && ends === "report")
-      : [];
+  if (files.length === 0) return false;
+  const opened = readOpenCalls(prefix).filter(
+    ({ origin, ends }) => origin.name.includes(commandTag) && ends === "report",
+  );
   // The same command may be running already, for a parallel call. So a call is reopened only if it is the sole match.
-  const names = new Set(opened.map(({ origin }) => origin.name));
+  if (new Set(opened.map(({ origin }) => origin.name)).size > 1) {
+    for (const root of new Set(opened.map((each) => each.root))) await checkpoint({ root, limit }, onWait);
+    return true;
+  }
   const suffix = uniqueName();
-  for (const each of names.size === 1 ? opened : []) {
+  for (const each of opened) {
     // The call gets a new name, so that what changed while it waited for approval is not confirmed as its work.
-    const origin = {
-      ...each.origin,
-      at: Date.now(),
-      name: each.origin.name.split(commandTag)[0] + commandTag + suffix,
-    };
+    const name = each.origin.name.split(commandTag)[0] + commandTag + suffix;
+    const origin = { ...each.origin, at: Date.now(), name };
     await checkpoint({ root: each.root, limit, waiting: each.origin.name, start: { ...each, origin } }, onWait);
   }
-  for (const root of new Set(names.size > 1 ? opened.map((each) => each.root) : []))
-    await checkpoint({ root, limit }, onWait);
   return opened.length > 0;
 }
 

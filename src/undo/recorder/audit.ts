@@ -14,7 +14,8 @@ const SHARED_MAPPING = /^\S+ .w.s \S+ \S+ \d+ +(\/.*)$/gm;
  * Every checkpoint then reads those folders. The audit runs between calls, and `pause` lets a call go first.
  */
 export function audit(watcher: Watcher, trees: () => Tree[], pause: () => void): void {
-  for (const pid of trees().length > 0 ? processTable.pids() : []) {
+  if (trees().length === 0) return;
+  for (const pid of processTable.pids()) {
     const maps = attempt(() => readFileSync(`/proc/${pid}/maps`, "latin1")) ?? "";
     for (const [, path] of maps.matchAll(SHARED_MAPPING)) {
       const folder = parentOf(path as ByteString);

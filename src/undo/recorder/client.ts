@@ -33,8 +33,8 @@ export async function checkpoint(request: CheckpointRequest, onWait: () => void 
   const { root, limit, start } = request;
   // Paths outside checkouts are not watched, so their recorder is needed only to notice when a call's shell exits.
   const wantsRecorder = start !== undefined && (root !== OUTSIDE_CHECKOUTS || start.ends === "process");
-  const reply =
-    askRecorder(request, onWait) ?? (wantsRecorder && startAndWait(root, limit) ? askRecorder(request, onWait) : null);
+  let reply = askRecorder(request, onWait);
+  if (reply === null && wantsRecorder && startAndWait(root, limit)) reply = askRecorder(request, onWait);
   debug?.("checkpoint", `${root || "named paths"}, taken by ${reply ? "the recorder" : "this process"}`);
   if (reply !== null) return reply;
   const localReply = (await import("../serve.ts")).serveInProcess(request);
@@ -65,7 +65,8 @@ function isListening(root: string): boolean {
  */
 function startAndWait(root: string, limit: number): boolean {
   const pid = startRecorder(root, limit);
-  for (const deadline = performance.now() + FROZEN_MS; pid !== null && performance.now() < deadline; Bun.sleepSync(1)) {
+  if (pid === null) return false;
+  for (const deadline = performance.now() + FROZEN_MS; performance.now() < deadline; Bun.sleepSync(1)) {
     if (isListening(root)) return true;
     if (processStart(pid) === null) break;
   }
@@ -133,12 +134,12 @@ function askRecorder(request: CheckpointRequest, onWait: () => void): Checkpoint
 /** Empty when the recorder has ended or is frozen. */
 function awaitReply(recorder: RecorderInfo, pipe: number, replies: number, onWait: () => void): string {
   let text = "";
-  for (const began = Date.now(); ; onWait()) {
+  for (const startedAt = Date.now(); ; onWait()) {
     const ready = waitFor([replies, pipe], POLL_MS);
     text += receive(replies);
     if (text.endsWith("\n")) return text;
     if (ready.includes(pipe)) return "";
-    const lastHeartbeat = Math.max(began, stat(timelineFile(recorder.root, "recorder"))?.mtimeMs ?? 0);
+    const lastHeartbeat = Math.max(startedAt, stat(timelineFile(recorder.root, "recorder"))?.mtimeMs ?? 0);
     if (ready.length > 0 || Date.now() - lastHeartbeat < FROZEN_MS) continue;
     killRecorder(recorder);
     return "";

@@ -27,7 +27,8 @@ import { Watcher } from "./watcher.ts";
 // checkpoints form that checkout's timeline. One more recorder, with the root OUTSIDE_CHECKOUTS, serves paths outside any checkout.
 // A call is an agent's command or tool use, and is open from its first checkpoint until its end is recorded.
 
-const IDLE_MS = { checkout: 10 * 60_000, named: 5000 };
+/** A recorder exits this long after its last request. */
+const IDLE_MS = { checkout: 10 * 60_000, outside: 5000 };
 /** Work that no call waits for starts this long after the last request. */
 const QUIET_MS = 1000;
 /** Events are read in batches, at most this often. */
@@ -93,10 +94,8 @@ class Recorder {
     for (let hasJustDrained = false; this.isNeeded(); ) {
       // Just after a batch of events, the watcher is left alone for a moment, so that the next batch can gather.
       const watcherDescriptors: number[] = this.watcher && !hasJustDrained ? [this.watcher.descriptor] : [];
-      const ready = this.serve(
-        Math.min(this.sleepMs(), hasJustDrained ? DRAIN_MS : IDLE_MS.checkout),
-        watcherDescriptors,
-      );
+      const timeoutMs = hasJustDrained ? Math.min(this.sleepMs(), DRAIN_MS) : this.sleepMs();
+      const ready = this.serve(timeoutMs, watcherDescriptors);
       hasJustDrained = ready.some((each) => watcherDescriptors.includes(each));
       if (hasJustDrained) this.watcher?.drain();
       if (Date.now() >= this.upkeepAt) this.doUpkeep();
@@ -107,7 +106,7 @@ class Recorder {
 
   private get idleAt(): number {
     if (this.exits.isWaiting) return Number.POSITIVE_INFINITY;
-    return this.lastRequest + IDLE_MS[this.root === OUTSIDE_CHECKOUTS ? "named" : "checkout"];
+    return this.lastRequest + IDLE_MS[this.root === OUTSIDE_CHECKOUTS ? "outside" : "checkout"];
   }
 
   /** The checkout or the store can vanish without an event, so the recorder wakes now and then to look. */
@@ -186,9 +185,9 @@ class Recorder {
       servedAt = performance.now();
     };
     this.attemptIfStoreExists(() => {
-      const began = Date.now();
+      const startedAt = Date.now();
       if (this.watcher) audit(this.watcher, () => this.context.watchedTrees(), serveWaitingRequests);
-      this.nextAudit = Date.now() + (Date.now() - began) * AUDIT_INTERVAL_FACTOR;
+      this.nextAudit = Date.now() + (Date.now() - startedAt) * AUDIT_INTERVAL_FACTOR;
       // A recorder that waited for another to prune would answer no request, and be taken for frozen.
       pruneIfDue(this.limit, { waitMs: 0, pause: serveWaitingRequests });
     });

@@ -41,6 +41,7 @@ export function applyPlan(
   const writer = new Writer(reader);
   const moved = new Set(paths.map(({ movedTo }) => movedTo));
   const isFolder = (entry: Entry | null): boolean => entry?.kind === "folder";
+  // These go first: what the undo deletes, and a file where a folder belongs or the reverse.
   const inTheWay = paths.filter(
     ({ path, before, after }) => before && !moved.has(path) && (!after || isFolder(before) !== isFolder(after)),
   );
@@ -50,10 +51,11 @@ export function applyPlan(
     for (const folder of new Set(paths.map(({ path }) => parentOf(path)))) writer.makeWritable(folder);
     for (const folder of new Set(changes.flatMap(({ differences }) => differences.map(({ path }) => parentOf(path)))))
       removeTemporaryFile(folder);
-    const nonEmptyFolders = inTheWay.toReversed().filter((each) => {
+    const nonEmptyFolders: PathToRestore[] = [];
+    for (const each of inTheWay.toReversed()) {
       if (!each.after) onProgress(++done, paths.length);
-      return !writer.remove(each);
-    });
+      if (!writer.remove(each)) nonEmptyFolders.push(each);
+    }
     for (const each of paths) {
       if (each.after === null) continue;
       writer.put(each, each.after);

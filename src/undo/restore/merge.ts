@@ -9,15 +9,13 @@ export const MAX_MERGED_BYTES = 8 << 20;
 /** Returns `now` with the edit from `before` to `after` taken out. Null on a conflict, and for a binary file. */
 export function mergeBack(now: Buffer, after: Buffer, before: Buffer): Buffer | null {
   const texts = { now, after, before };
-  const isBinary = Object.values(texts).some((bytes) => bytes.includes(0));
-  const folder = isBinary ? null : attempt(() => mkdtempSync(`${process.env.TMPDIR || "/tmp"}/cdsh-merge-`));
+  if (Object.values(texts).some((bytes) => bytes.includes(0))) return null;
+  const folder = attempt(() => mkdtempSync(`${process.env.TMPDIR || "/tmp"}/cdsh-merge-`));
   if (folder === null) return null;
   try {
     for (const [name, bytes] of Object.entries(texts)) writeFileSync(`${folder}/${name}`, bytes);
-    const isClean =
-      askGit(folder, ["merge-file", "--quiet", ...Object.keys(texts)], {
-        variables: { GIT_CEILING_DIRECTORIES: folder },
-      }) !== null;
+    const variables = { GIT_CEILING_DIRECTORIES: folder };
+    const isClean = askGit(folder, ["merge-file", "--quiet", "now", "after", "before"], { variables }) !== null;
     return isClean ? readFileSync(`${folder}/now`) : null;
   } finally {
     rmSync(folder, { recursive: true, force: true });

@@ -87,12 +87,9 @@ export function planUndo(changes: Change[], { only, force }: PlanOptions): UndoP
     const goal = walkBack(now, history);
     const hasChangedSince = goal === undefined;
     const after = hasChangedSince ? (history.at(-1)?.before ?? null) : goal;
+    const stopsAtSharedWrite = history.length < fullHistory.length && now?.kind !== "folder";
     if (!isSame(now, after)) toRestore.set(path, { path, before: now, after });
-    else if (
-      history.length < fullHistory.length &&
-      now?.kind !== "folder" &&
-      !isSame(now, fullHistory.at(-1)?.before ?? null)
-    )
+    else if (stopsAtSharedWrite && !isSame(now, fullHistory.at(-1)?.before ?? null))
       leave(path, "somebody else may have written it", "--path");
     if (hasChangedSince && toRestore.has(path) && !force) changedSince.push(path);
   }
@@ -166,12 +163,10 @@ function mergedVersion(
   reader: ContentReader,
 ): PathToRestore | null {
   const sides = [now, ...history.flatMap(({ before, after }) => [before, after])];
-  if (
-    now === null ||
-    !sides.every((entry) => entry?.kind === "file" && entry.content && entry.size <= MAX_MERGED_BYTES)
-  )
-    return null;
-  let [text, mode]: [Buffer | null, number] = [readFileSync(raw(path)), now.mode];
+  const isMergeable = sides.every((entry) => entry?.kind === "file" && entry.content && entry.size <= MAX_MERGED_BYTES);
+  if (now === null || !isMergeable) return null;
+  let text: Buffer | null = readFileSync(raw(path));
+  let { mode } = now;
   for (const { before, after } of history) {
     const [textBefore, textAfter] = [before, after].map((entry) => reader.wholeOrNull(entry?.content ?? ""));
     text = text && textBefore && textAfter ? mergeBack(text, textAfter, textBefore) : null;
@@ -209,7 +204,8 @@ function planCaseRenames(
       .filter(({ after }) => !after)
       .map((each) => [each.path.toLowerCase(), each]),
   );
-  for (const [path, history] of removed.size > 0 ? histories : []) {
+  if (removed.size === 0) return [];
+  for (const [path, history] of histories) {
     const otherCase = removed.get(path.toLowerCase());
     if (!otherCase || otherCase.path === path || disk.entryAt(path)?.identity !== otherCase.before?.identity) continue;
     toRestore.set(path, { path, before: null, after: history.at(-1)?.before ?? null });
@@ -231,12 +227,8 @@ function planMovesBack(toRestore: Map<ByteString, PathToRestore>): void {
     if (source === undefined || source.before?.kind !== each.after?.kind) continue;
     // A folder is known only by its inode, which a new folder may have reused. So its name must match too,
     // unless it was skipped for its size.
-    if (
-      each.after?.kind === "folder" &&
-      each.after.skipped !== "large" &&
-      basename(source.path) !== basename(each.path)
-    )
-      continue;
+    const needsSameName = each.after?.kind === "folder" && each.after.skipped !== "large";
+    if (needsSameName && basename(source.path) !== basename(each.path)) continue;
     each.movedTo = source.path;
     byIdentity.delete(each.after?.identity);
   }

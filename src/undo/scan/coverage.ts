@@ -21,7 +21,7 @@ const SHARES = { ignored: 1 / 4, untracked: 1 / 2 };
  */
 const MAX_FILES_SCANNED = 20_000;
 const MAX_FILES_COPIED = 200_000;
-/** So many new bytes in one checkpoint are worth a review before they are copied. */
+/** This many new bytes in one checkpoint are worth a review before they are copied. */
 const SUDDEN_GROWTH_BYTES = 32 << 20;
 /** A folder that does not fit is tried part by part, this many levels deep, unless it has more entries than this. */
 const SPLIT = { depth: 3, entries: 1000 };
@@ -53,7 +53,7 @@ export class Coverage {
   isReviewed = false;
   private excluded: Map<ByteString, Exclusion>;
   private grownBytes = 0;
-  private readonly remade = new GeneratedFolders();
+  private readonly generated = new GeneratedFolders();
   private readonly root: string;
   private readonly limit: number;
   private readonly onProgress: () => void;
@@ -81,7 +81,7 @@ export class Coverage {
     if (path === toBytes(this.root)) return this.isCheckout() || !this.hasTooManyFiles(path) ? undefined : "large";
     if (isRepositoryFolder(path)) return "repository";
     if (isLinkedWorktree(path)) return "checkout";
-    if (this.remade.has(path)) return "remade";
+    if (this.generated.has(path)) return "remade";
     const [, reason, isScanned] = this.exclusionOf(path) ?? [];
     return isScanned ? undefined : reason;
   }
@@ -175,6 +175,11 @@ export class Coverage {
   }
 
   private measure(path: ByteString, most: Amount): Amount {
-    return measure(path, { most, maxFileBytes: MAX_FILE_BYTES, remade: this.remade, onProgress: this.onProgress });
+    return measure(path, {
+      most,
+      maxFileBytes: MAX_FILE_BYTES,
+      generated: this.generated,
+      onProgress: this.onProgress,
+    });
   }
 }

@@ -35,7 +35,8 @@ export class GeneratedFolders {
     const root = findCheckout(toText(parentOf(folder)))?.root;
     const isBesideSources = MANIFESTS[basename(folder)]?.some((name) => holds(parentOf(folder), name)) ?? true;
     if (!isToolOwned && !isBesideSources && toText(parentOf(folder)) !== root) return false;
-    return root === undefined ? isToolOwned : (isToolOwned && ignoresItself(folder)) || this.isIgnored(root, folder);
+    if (root === undefined) return isToolOwned;
+    return (isToolOwned && ignoresItself(folder)) || this.isIgnored(root, folder);
   }
 
   /** Whether the path lies below such a folder. */
@@ -72,7 +73,8 @@ export function isLinkedWorktree(folder: ByteString): boolean {
 
 /** Whether this is git's folder, or jj's beside it. Each has a timeline of its own. */
 export function isRepositoryFolder(folder: ByteString): boolean {
-  return (folder.endsWith("/.git") || folder.endsWith("/.jj")) && toBytes(toText(folder)) === folder;
+  const isUtf8 = (): boolean => toBytes(toText(folder)) === folder;
+  return (folder.endsWith("/.git") || folder.endsWith("/.jj")) && isUtf8();
 }
 
 function holds(folder: ByteString, name: string): boolean {

@@ -17,20 +17,23 @@ export interface MeasureOptions {
   /** A larger file adds no bytes, since it gets no copy anyway. */
   maxFileBytes: number;
   /** When given, build folders, git directories and nested worktrees are not entered. */
-  remade: GeneratedFolders | null;
+  generated: GeneratedFolders | null;
   onProgress(): void;
 }
 
 /** What a copy of the path and all below it would take. */
-export function measure(top: ByteString, { most, maxFileBytes, remade, onProgress }: MeasureOptions): Amount {
+export function measure(top: ByteString, { most, maxFileBytes, generated, onProgress }: MeasureOptions): Amount {
   const amount = { files: 0, bytes: 0 };
+  const isSkipped = (folder: ByteString): boolean =>
+    generated !== null &&
+    (isRepositoryFolder(folder) || generated.has(folder) || (folder !== top && isLinkedWorktree(folder)));
   for (const paths = [top]; paths.length > 0 && !exceeds(amount, most); ) {
     const path = paths.pop() as ByteString;
     const stamp = attempt(() => stampOf(path));
     if (stamp === null) continue;
     amount.files++;
     if (kindIn(stamp) !== "folder") amount.bytes += sizeIn(stamp) > maxFileBytes ? 0 : onDisk(sizeIn(stamp));
-    else if (!remade || !(isRepositoryFolder(path) || remade.has(path) || (path !== top && isLinkedWorktree(path)))) {
+    else if (!isSkipped(path)) {
       onProgress();
       for (const name of attempt(() => namesBelow(path)) ?? []) paths.push(childOf(path, name));
     }

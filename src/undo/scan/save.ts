@@ -44,8 +44,10 @@ export class Saver {
         if (size > Math.max(this.allowance, SMALL_FILE_BYTES)) item.skipped = "large";
         else if (size > Math.max(room, SMALL_FILE_BYTES)) throw new CdshError("the disk is nearly full");
         else item.content = storeFile(path, kindIn(item.stamp) === "link", this.onProgress) ?? undefined;
-        if (item.content) [this.allowance, room] = [this.allowance - size, room - size];
-        else item.skipped ??= "unreadable";
+        if (item.content) {
+          this.allowance -= size;
+          room -= size;
+        } else item.skipped ??= "unreadable";
       } catch (error) {
         if (isDenied(error) || !(isSystemError(error) || (error as Error).constructor === CdshError)) throw error;
         this.failure ??= describeStateError(error);

@@ -60,7 +60,7 @@ export class Scan {
   private readonly visited = new Set<ByteString>();
   private unsaved: Unsaved[] = [];
   private pendingFolders: ReadFolder[] = [];
-  private readonly began = Date.now();
+  private readonly startedAt = Date.now();
   private readonly tree: Tree;
   private readonly rules: ScanRules;
 
@@ -221,7 +221,7 @@ export class Scan {
   }
 
   private isRecent(stamp: Stamp): boolean {
-    return changeTimeIn(stamp) > this.began - clockTickMs(changeTimeIn(stamp));
+    return changeTimeIn(stamp) > this.startedAt - clockTickMs(changeTimeIn(stamp));
   }
 
   private locate(path: ByteString): ByteString {

@@ -33,28 +33,18 @@ export function* diffLines(
   const files = changedFiles(differences);
   const reader = new ContentReader(repositories);
   const top = toBytes(base);
-  reader.expect(
-    files.flatMap(
-      ({ before, after }) =>
-        [before, after].filter((entry) => entry !== null && entry.size <= MAX_SHOWN_BYTES) as Entry[],
-    ),
-  );
+  const sides = files.flatMap(({ before, after }) => [before, after]).filter((entry) => entry !== null);
+  reader.expect(sides.filter(({ size }) => size <= MAX_SHOWN_BYTES));
   for (const file of files) {
     const { path, before, after } = file;
     const name = (isWithin(path, top) && pathBelow(path, top)) || path;
     const reason = withheld?.(path) ?? reasonNotShown(file);
+    const patch = (old: Entry | null, now: Entry | null) =>
+      patchOf(name, old, now, reader, withBinaries) as ByteString[];
+    if (reason) yield `# ${quoted(name)}, ${kindOfChange(file)}: ${reason}` as ByteString;
     // To git, a change of kind is a deletion and an addition.
-    const steps: [Entry | null, Entry | null][] =
-      before && after && before.kind !== after.kind
-        ? [
-            [before, null],
-            [null, after],
-          ]
-        : [[before, after]];
-    const lines = reason
-      ? [`# ${quoted(name)}, ${kindOfChange(file)}: ${reason}`]
-      : steps.flatMap(([old, now]) => patchOf(name, old, now, reader, withBinaries));
-    yield* lines as ByteString[];
+    else if (before && after && before.kind !== after.kind) yield* [...patch(before, null), ...patch(null, after)];
+    else yield* patch(before, after);
   }
 }
 

@@ -37,7 +37,7 @@ export function notesOn(call: CallFile, records: AnyRecord[], subject: string): 
   if (parts.length === 1) return notesOnChange(call, records, { change: newest, parts }, subject);
   const [whole = newest] = changesIn(records.map((record) => ({ ...record, id: newest.id })));
   const notes = notesOnChange(call, records, { change: whole, parts }, subject);
-  // The whole lacks the versions between the parts, which may be somebody's saves.
+  // Joining the parts hides the versions between them, which may be somebody's saves.
   return notes.length > 0 ? notes : notesOnChange(call, records, { change: newest, parts: [newest] }, subject);
 }
 
@@ -118,10 +118,9 @@ function describeFiles([first, ...rest]: Difference[], root: string): string {
   const path = toText(first?.path ?? "");
   const name =
     root !== OUTSIDE_CHECKOUTS && path !== root && isWithin(path, root) ? pathBelow(path, root) : basename(path);
-  return (
-    printable(name) +
-    (rest.length === 0 ? "" : ` and ${rest.length < MAX_GIT_LOOKUPS - 1 ? `${rest.length} ` : ""}more`)
-  );
+  if (rest.length === 0) return printable(name);
+  // A list may have been cut at `MAX_GIT_LOOKUPS`, and its true length is then unknown.
+  return `${printable(name)} and ${rest.length < MAX_GIT_LOOKUPS - 1 ? `${rest.length} more` : "more"}`;
 }
 
 /**
@@ -157,9 +156,10 @@ function unsavedWorktrees({ origin }: CallFile, { differences }: Change): Differ
 
 /** The files that a session in a linked worktree changed in another checkout of the same repository. */
 function writtenElsewhere({ root, home, targets, traits }: CallFile, { differences }: Change): Difference[] {
-  const [there, own] = [root, home].map((each) => (each ? findCheckout(each) : null));
-  if (!there || !own) return [];
-  const isSiblingCheckout = there.root !== own.root && there.commonDirectory === own.commonDirectory;
+  const [changedCheckout, own] = [root, home].map((each) => (each ? findCheckout(each) : null));
+  if (!changedCheckout || !own) return [];
+  const isSiblingCheckout =
+    changedCheckout.root !== own.root && changedCheckout.commonDirectory === own.commonDirectory;
   const isInMainCheckout = own.gitDirectory === own.commonDirectory;
   if (!isSiblingCheckout || isInMainCheckout) return [];
   const inside = differences.filter(
@@ -217,10 +217,8 @@ function removedWork(
   const record = destroyed.length > 0 ? recordOf(origin.session ?? "") : null;
   if (record === null || (root !== OUTSIDE_CHECKOUTS && isScratchRepository(record, root))) return [];
   for (const repository of repositories) {
-    const inGit = objectsIn(
-      repository,
-      destroyed.map(({ before }) => before?.content as string),
-    );
+    const ids = destroyed.map(({ before }) => before?.content as string);
+    const inGit = objectsIn(repository, ids);
     destroyed = destroyed.filter(({ before }) => !inGit.has(before?.content as string));
   }
   destroyed = withoutIgnored(root, destroyed);
@@ -250,28 +248,15 @@ function revertedByGit(
 ): Set<ByteString> {
   const checkout = root === OUTSIDE_CHECKOUTS ? null : findCheckout(root);
   const hasRunGit = traits.includes("git") || (stat(`${checkout?.gitDirectory}/index`)?.mtimeMs ?? 0) >= origin.at;
+  if (checkout?.root !== root || !hasRunGit || traits.includes("discards")) return new Set();
   const changed = differences
     .filter(({ path, before, after }) => before?.content && after?.content && isWithin(path, toBytes(root)))
     .slice(0, MAX_GIT_LOOKUPS);
-  if (
-    checkout?.root !== root ||
-    !hasRunGit ||
-    traits.includes("discards") ||
-    changed.length === 0 ||
-    records.some(({ moves }) => moves)
-  )
-    return new Set();
-  const relativePath = (path: ByteString): ByteString => pathBelow(path, toBytes(root));
-  const blobs = blobsAt(
-    root,
-    ["HEAD"],
-    changed.map(({ path }) => relativePath(path)),
-  );
-  return new Set(
-    changed
-      .filter(({ path, after }) => blobs.get(relativePath(path))?.has(after?.content ?? ""))
-      .map(({ path }) => path),
-  );
+  if (changed.length === 0 || records.some(({ moves }) => moves)) return new Set();
+  const relativePath = ({ path }: Difference): ByteString => pathBelow(path, toBytes(root));
+  const inHead = blobsAt(root, ["HEAD"], changed.map(relativePath));
+  const reverted = changed.filter((each) => inHead.get(relativePath(each))?.has(each.after?.content ?? ""));
+  return new Set(reverted.map(({ path }) => path));
 }
 
 /** Leaves out ignored files, since a build's output is not worth a note. `.env` files stay. */

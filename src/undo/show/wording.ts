@@ -107,14 +107,13 @@ export function leftAloneLines({ changes, left }: UndoPlan, base: string, limit:
     const paths = left
       .filter((each) => each.option === option)
       .map(({ path }) => toText(isWithin(path, toBytes(base)) ? pathBelow(path, toBytes(base)) || "." : path));
+    if (paths.length === 0) return [];
     const pathOptions =
       paths.length > PATHS_SUGGESTED
         ? ["--path PATH"]
         : paths.map((path) => `--path ${suggestedWord(path.startsWith("-") ? `./${path}` : path)}`);
     const command = ["cdsh undo", changeArguments, ...pathOptions, ...(option === "--force" ? [option] : [])].join(" ");
-    return paths.length > 0
-      ? `To restore ${paths.length === 1 ? "that file" : counted(paths.length, "file")} too: ${command}`
-      : [];
+    return `To restore ${paths.length === 1 ? "that file" : counted(paths.length, "file")} too: ${command}`;
   });
   return [
     ...atMost(left, limit, ({ path, why }) => `leave    ${shownPath(path, base)} (${why})`).map(indented),

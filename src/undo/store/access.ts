@@ -21,7 +21,7 @@ export function requireAccess(folder: string): void {
   });
 }
 
-/** Throws if a timeline exists and cannot be read. Readers skip such a one, which is right only for another project's. */
+/** Throws if a timeline exists and cannot be read. Readers would skip it silently, as if it had no changes. */
 export function requireReadable(root: string): void {
   for (const name of ["about", "log"] as const) unlessMissing(() => accessSync(timelineFile(root, name), R_OK));
 }

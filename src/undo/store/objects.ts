@@ -136,9 +136,9 @@ export function askGitIn(gitDirectory: string, args: string[], options: GitOptio
 
 /** The ids among `ids` that this repository or mirror has. */
 export function objectsIn(gitDirectory: string, ids: string[]): Set<string> {
+  if (ids.length === 0) return new Set();
   const input = `${ids.join("\n")}\n`;
-  const lines =
-    ids.length > 0 ? askGitIn(gitDirectory, ["cat-file", "--buffer", "--batch-check=%(objectname)"], { input }) : "";
+  const lines = askGitIn(gitDirectory, ["cat-file", "--buffer", "--batch-check=%(objectname)"], { input });
   return new Set(lines?.split("\n").filter((line) => /^\w+$/.test(line)));
 }
 
@@ -166,13 +166,10 @@ export function filesIn(mirror: string, relativePath = ""): string[] {
   return namesIn(folder)
     .sort()
     .reverse()
-    .flatMap((name) =>
-      isObjectName(name)
-        ? relativePath + name
-        : isDirectory(folder + name)
-          ? filesIn(mirror, `${relativePath}${name}/`)
-          : [],
-    );
+    .flatMap((name) => {
+      if (isObjectName(name)) return relativePath + name;
+      return isDirectory(folder + name) ? filesIn(mirror, `${relativePath}${name}/`) : [];
+    });
 }
 
 /** Gives a repository back every object that it once had. More objects do it no harm, and `git gc` clears them. */

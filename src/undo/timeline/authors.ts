@@ -36,7 +36,7 @@ interface Edit extends Difference {
   deleted: Map<string | undefined, Difference>;
 }
 
-/** After so many paths, decoding every record is cheaper than searching them for each. */
+/** After this many paths, decoding every record is cheaper than searching them for each. */
 const MAX_SINGLE_SEARCHES = 50;
 
 export class Authors {
@@ -122,7 +122,7 @@ function firstToMake(edits: Edit[], state: Entry | null): Edit | undefined {
 
 export interface AuthoredMove extends RefMove {
   at: number;
-  /** The session that made the move, and those that it works for. Empty unless exactly one session can have. */
+  /** The session that made the move, and those that it works for. Empty if no session, or several, could have. */
   sessions: string[];
 }
 

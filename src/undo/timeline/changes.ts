@@ -16,6 +16,8 @@ import { refRestoringCommands } from "./ref-commands.ts";
 
 type AnyRecord = StoredRecord | LogRecord;
 
+const MAX_UNDO_LOOKBACK = 200;
+
 export interface ChangedPath extends Difference {
   /** Who else may have done this. Null is the user. */
   sharedWith?: (string | null)[];
@@ -65,9 +67,8 @@ export class Change {
   }
 
   get repositories(): string[] {
-    return [...new Set([this.call?.repository, ...this.records.map(({ repository }) => repository)])].flatMap(
-      (each) => each ?? [],
-    );
+    const all = [this.call?.repository, ...this.records.map(({ repository }) => repository)];
+    return [...new Set(all.flatMap((each) => each ?? []))];
   }
 
   /** The branch that it left each checkout on. Null is a detached HEAD. */
@@ -206,8 +207,6 @@ export function changesIn(unsorted: AnyRecord[]): Change[] {
   return changes;
 }
 
-const MAX_UNDO_LOOKBACK = 200;
-
 /**
  * Returns a test for differences that a call made where one checkout lies inside another. Both timelines log those,
  * but one of them logs them with no call, as if the user had made them.
@@ -215,25 +214,16 @@ const MAX_UNDO_LOOKBACK = 200;
 function nestedCallsWorkTest(records: AnyRecord[]): (difference: Difference, record: AnyRecord) => boolean {
   const keyOf = ({ path, before, after }: Difference): string => `${path}\0${before?.identity}\0${after?.identity}`;
   const byRoot = Map.groupBy(records, ({ root }) => root);
-  const seen = new Map<string, Set<string>>();
+  const keysByRoot = new Map<string, Set<string>>();
   return (difference, { root }) => {
-    if (!seen.has(root)) {
-      const nested = [...byRoot].filter(
-        ([other]) => other !== root && other !== "" && (isWithin(other, root) || isWithin(root, other)),
-      );
-      seen.set(
-        root,
-        new Set(
-          nested.flatMap(([, each]) =>
-            each
-              .filter(({ call }) => call)
-              .flatMap(differencesOf)
-              .map(keyOf),
-          ),
-        ),
-      );
+    if (!keysByRoot.has(root)) {
+      const isNested = (other: string): boolean =>
+        other !== root && other !== "" && (isWithin(other, root) || isWithin(root, other));
+      const nestedRecords = [...byRoot].flatMap(([other, itsRecords]) => (isNested(other) ? itsRecords : []));
+      const differences = nestedRecords.filter(({ call }) => call).flatMap(differencesOf);
+      keysByRoot.set(root, new Set(differences.map(keyOf)));
     }
-    return seen.get(root)?.has(keyOf(difference)) === true;
+    return keysByRoot.get(root)?.has(keyOf(difference)) === true;
   };
 }
 

@@ -77,11 +77,10 @@ class Checkpoint {
     const { head } = this.snapshot;
     const checkout = root === OUTSIDE_CHECKOUTS ? null : findCheckout(root);
     const ownCheckout = checkout?.root === root ? checkout : null;
-    if (ownCheckout)
-      Object.assign(head, {
-        repository: ownCheckout.commonDirectory,
-        repositories: [...new Set([ownCheckout.commonDirectory, ...head.repositories])],
-      });
+    if (ownCheckout) {
+      head.repository = ownCheckout.commonDirectory;
+      head.repositories = [...new Set([ownCheckout.commonDirectory, ...head.repositories])];
+    }
     this.location = {
       root,
       repository: head.repository ?? null,
@@ -114,10 +113,8 @@ class Checkpoint {
     const startingOrEnding = [...(start ? [start] : []), ...calls.filter(({ isEnding }) => isEnding)];
     const targets = startingOrEnding.flatMap((call) => call.targets);
     // If every call that starts or ends here writes only its targets, only those need a scan. Null means everything.
-    const focus =
-      startingOrEnding.length > 0 && !snapshot.isEmpty && startingOrEnding.every(({ reach }) => reach === "targets")
-        ? targets
-        : null;
+    const writeOnlyTargets = startingOrEnding.length > 0 && startingOrEnding.every(({ reach }) => reach === "targets");
+    const focus = writeOnlyTargets && !snapshot.isEmpty ? targets : null;
     const checkRepositories = (): void => {
       for (const repository of head.repositories) {
         const top = toBytes(repository);
@@ -138,11 +135,10 @@ class Checkpoint {
         : scanCheckout(snapshot, { limit }, focus, targets, context),
     );
     checkRepositories();
-    head.repositories = head.repositories.filter(
-      (each) =>
-        (stat(each) || !this.checkedRepositories.has(each)) &&
-        (namedPaths?.some((top) => isWithin(toBytes(each), top)) ?? true),
-    );
+    head.repositories = head.repositories.filter((each) => {
+      const isGone = stat(each) === null && this.checkedRepositories.has(each);
+      return !isGone && (namedPaths === null || namedPaths.some((top) => isWithin(toBytes(each), top)));
+    });
   }
 
   private commit(calls: Participant[], { differences, bytesRead, failure }: Scanned): void {

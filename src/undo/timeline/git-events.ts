@@ -24,8 +24,9 @@ export interface RepositoryChanges extends GitEvents {
   differences: Difference[];
 }
 
-/** What the user sets, and what git never deletes by itself. */
+/** The files that the user sets. */
 const SETTINGS = /(^|\/)(config(\.worktree)?|info\/(exclude|attributes|sparse-checkout)|hooks(\/.*)?)$/s;
+/** Git never deletes these by itself. */
 const RESTORED_IF_DELETED = /(^|\/)(index|alternates)$/;
 const REFS_AND_LOGS = /(^|\/)(refs|logs)\//;
 const REFERENCE_FILES = /(^|\/)(HEAD|packed-refs|config)$|^refs(\/|$)|^logs\/refs\/stash$|(^|\/)reftable\//;
@@ -63,13 +64,11 @@ export function interpretGitDifferences(
   const isRestorable = (difference: Difference): boolean => {
     const relativePath = pathBelow(difference.path, top);
     if (upwardsFrom(difference.path).some((each) => namedOrDeleted.has(each))) return true;
-    if (REFS_AND_LOGS.test(relativePath))
-      return (
-        pruned !== undefined &&
-        relativePath.includes("logs/") &&
-        !STASH_FILES.test(relativePath) &&
-        difference.before !== null
-      );
+    if (REFS_AND_LOGS.test(relativePath)) {
+      // Of these, only reflogs are restored, and only together with pruned objects.
+      const isReflog = relativePath.includes("logs/") && !STASH_FILES.test(relativePath);
+      return isReflog && pruned !== undefined && difference.before !== null;
+    }
     if (difference.before === null && /^(worktrees|modules)\//.test(relativePath)) return false;
     return (
       (SETTINGS.test(relativePath) && !changesOnlyBranchSections(difference)) ||
@@ -116,11 +115,8 @@ function prunedSources(rawDifferences: Difference[], isDestroyed: boolean): stri
   const gone = rawDifferences.flatMap(({ path, after }) => (after === null && parseObjectPath(path)) || []);
   const hasLost = (source: string, files: typeof gone): boolean => {
     if (isDestroyed || stat(`${dirname(source)}/HEAD`) === null) return true;
-    const ids = [
-      ...new Set(
-        files.flatMap(({ relativePath }) => idsInFile(mirrorOf(source), relativePath.replace(/\.pack$/, ".idx"))),
-      ),
-    ];
+    const indexedPaths = files.map(({ relativePath }) => relativePath.replace(/\.pack$/, ".idx"));
+    const ids = [...new Set(indexedPaths.flatMap((path) => idsInFile(mirrorOf(source), path)))];
     return objectsIn(dirname(source), ids).size < ids.length;
   };
   return nonEmpty(
@@ -135,12 +131,15 @@ function mayDropStaged({ reach, traits }: OpenCall): boolean {
 
 /** The commands that stage again each version that only the earlier index had. */
 function lostStagedVersions(repository: string, { path, before }: Difference, oldRefs: References): GitLoss[] {
+  if (!path.endsWith("/index") || !before?.content) return [];
   const gitDirectory = toText(parentOf(path));
-  const root = path.endsWith("/index") && before?.content ? checkoutOfGitDirectory(gitDirectory) : null;
-  const commit = root === null ? undefined : (oldRefs.tips[oldRefs.heads[root] ?? ""] ?? oldRefs.heads[root]);
-  const index =
-    commit && isWithin(gitDirectory, repository) ? new ContentReader([]).wholeOrNull(before?.content ?? "") : null;
-  if (root === null || commit === undefined || index === null) return [];
+  const root = checkoutOfGitDirectory(gitDirectory);
+  if (root === null || !isWithin(gitDirectory, repository)) return [];
+  const oldHead = oldRefs.heads[root];
+  const commit = oldRefs.tips[oldHead ?? ""] ?? oldHead;
+  if (!commit) return [];
+  const index = new ContentReader([]).wholeOrNull(before.content);
+  if (index === null) return [];
   const file = inStore("tmp", uniqueName());
   // Each entry is [mode, blob, path]. Mode 160000 is a submodule, and 120000 a link.
   const stagedEntries = (variables: Record<string, string>): string[][] => {

@@ -28,12 +28,12 @@ export interface TimelineLock extends Disposable {
 /** Locks a timeline, so that one process at a time works on it. `onWait` may throw, to give up. */
 export function lockTimeline(root: string, onWait: () => void = heartbeat): TimelineLock {
   const path = timelineFile(root, "lock");
-  for (let began = Date.now(); ; onWait()) {
+  for (let startedAt = Date.now(); ; onWait()) {
     const lock = takeLock(path, WAIT_STEP_MS);
     if (lock) return heldLock(path, lock.release);
-    if (Date.now() - Math.max(began, stat(path)?.mtimeMs ?? 0) < FROZEN_MS) continue;
+    if (Date.now() - Math.max(startedAt, stat(path)?.mtimeMs ?? 0) < FROZEN_MS) continue;
     removeFile(path);
-    began = Date.now();
+    startedAt = Date.now();
   }
 }
 

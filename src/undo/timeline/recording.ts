@@ -77,7 +77,7 @@ export class Recording {
   }
 
   private append(root: string, records: LogRecord[]): void {
-    for (const { id, call, differences } of debug ? records : [])
+    for (const { id, call, differences } of records)
       debug?.("change", `${id ?? "unlisted"} in ${root}: ${differences.length} paths, by ${call?.session ?? "nobody"}`);
     appendRecords(root, records);
     this.records.push(...records);

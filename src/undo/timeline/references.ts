@@ -14,20 +14,11 @@ const MAX_COMMITS = 200;
 
 /** Undefined when git does not take the folder for a repository. Pass `stashes` if they are known to be unchanged. */
 export function readReferences(root: string, stashes: Stash[] | undefined): References | undefined {
-  const lines = askGitIn(root, [
-    "for-each-ref",
-    "--format=%(refname) %(objectname)",
-    "refs/heads",
-    "refs/tags",
-    "refs/stash",
-  ]);
-  if (lines === null) return undefined;
-  const { "refs/stash": hasStash, ...tips } = Object.fromEntries(
-    lines
-      .split("\n")
-      .filter(Boolean)
-      .map((line) => line.split(" ")),
-  );
+  const prefixes = ["refs/heads", "refs/tags", "refs/stash"];
+  const output = askGitIn(root, ["for-each-ref", "--format=%(refname) %(objectname)", ...prefixes]);
+  if (output === null) return undefined;
+  const lines = output.split("\n").filter(Boolean);
+  const { "refs/stash": hasStash, ...tips } = Object.fromEntries(lines.map((line) => line.split(" ")));
   const heads = checkoutsOf(root).flatMap((each) => {
     const checkout = findCheckout(each);
     if (checkout?.commonDirectory !== root) return [];
@@ -69,7 +60,9 @@ export function referenceEvents(root: string, old: References, now: References, 
   const checkoutOf = new Map(Object.entries(now.heads).map(([checkout, ref]) => [ref, checkout]));
   const moves: RefMove[] = [];
   for (const ref of new Set([...Object.keys(old.tips), ...Object.keys(now.tips)])) {
-    const [from = null, to = null, checkout = null] = [old.tips[ref], now.tips[ref], checkoutOf.get(ref)];
+    const from = old.tips[ref] ?? null;
+    const to = now.tips[ref] ?? null;
+    const checkout = checkoutOf.get(ref) ?? null;
     if (from !== to && (from || checkout)) moves.push(moveOf(ref, from, to, checkout));
   }
   for (const [checkout, to] of Object.entries(now.heads)) {

@@ -84,27 +84,27 @@ export function scanNamed(
   context: CheckpointContext,
 ): Scanned {
   const { head, tree } = snapshot;
-  const remade = new GeneratedFolders();
+  const generated = new GeneratedFolders();
   const nestedRepositories = new Set<string>();
-  const isTop = new Set(tops);
-  const isNeeded = new Set(needed);
+  const topPaths = new Set(tops);
+  const neededPaths = new Set(needed);
   const budgets = {
     needed: { files: MAX_NAMED_FILES, bytes: limit },
     others: { ...OPTIONAL_COPY_LIMIT, bytes: Math.min(OPTIONAL_COPY_LIMIT.bytes, limit) },
   };
   const reasonToSkip: ScanRules["reasonToSkip"] = (path, stamp) => {
-    const reason = reasonForNamed(path, stamp, isTop.has(path), remade);
-    if (reason || !isTop.has(path)) return reason;
-    const budget = isNeeded.has(path) ? budgets.needed : budgets.others;
+    const reason = reasonForNamed(path, stamp, topPaths.has(path), generated);
+    if (reason || !topPaths.has(path)) return reason;
+    const budget = neededPaths.has(path) ? budgets.needed : budgets.others;
     const amount = measure(path, {
       most: budget,
       maxFileBytes: Number.POSITIVE_INFINITY,
-      remade,
+      generated,
       onProgress: context.onProgress,
     });
     if (exceeds(amount, budget)) return "large";
-    budget.files = budget.files - amount.files;
-    budget.bytes = budget.bytes - amount.bytes;
+    budget.files -= amount.files;
+    budget.bytes -= amount.bytes;
     return undefined;
   };
   const saver = new Saver(limit, null, context.onProgress);
@@ -112,12 +112,12 @@ export function scanNamed(
     reasonToSkip: collectingRepositories(nestedRepositories, reasonToSkip),
     save: (files) => saver.save(files),
     // What is reached through a link that has appeared since is another file.
-    isHidden: (path) => isTop.has(path) && withRealParent(path) !== path,
+    isHidden: (path) => topPaths.has(path) && withRealParent(path) !== path,
     onVisit: context.onProgress,
   });
   // The known tops are scanned first, since a new top above one of them would hide its differences.
   scan.scanTops(
-    head.tops.filter((path) => isTop.has(path)),
+    head.tops.filter((path) => topPaths.has(path)),
     head.tops,
     false,
   );
@@ -132,11 +132,11 @@ function reasonForNamed(
   path: ByteString,
   stamp: Stamp,
   isTop: boolean,
-  remade: GeneratedFolders,
+  generated: GeneratedFolders,
 ): SkipReason | undefined {
   if (kindIn(stamp) !== "folder") return undefined;
   if (isRepositoryFolder(path)) return "repository";
-  return remade.has(path) || (isTop && remade.surrounds(path)) ? "remade" : undefined;
+  return generated.has(path) || (isTop && generated.surrounds(path)) ? "remade" : undefined;
 }
 
 function collectingRepositories(
@@ -175,9 +175,10 @@ function foldersAround(tree: Tree, paths: ByteString[]): Set<ByteString> {
 export function skippedAt(tree: Tree, paths: ByteString[]): { path: ByteString; reason: SkipReason }[] {
   const decoded = new Map<ByteString, Map<ByteString, SkipReason>>();
   const skippedIn = (folder: ByteString): Map<ByteString, SkipReason> => {
-    const items = decoded.has(folder) ? [] : skippedItemsIn(tree.get(folder));
-    if (!decoded.has(folder))
+    if (!decoded.has(folder)) {
+      const items = skippedItemsIn(tree.get(folder));
       decoded.set(folder, new Map(items.map(({ name, skipped }) => [pathIn(folder, name), skipped as SkipReason])));
+    }
     return decoded.get(folder) as Map<ByteString, SkipReason>;
   };
   return paths.flatMap((path) => {

@@ -62,9 +62,11 @@ function mirrorIfObject({ path, item }: Unsaved, unlinked: Map<string, string[]>
   if (object === null) return false;
   const { source, relativePath } = object;
   context.onProgress();
-  if (!unlinked.has(source)) openMirror(source, relativePath);
   // Once a link has failed, no more are tried for that folder of objects.
-  if (!unlinked.has(source) && !linkObject(source, relativePath)) unlinked.set(source, []);
+  if (!unlinked.has(source)) {
+    openMirror(source, relativePath);
+    if (!linkObject(source, relativePath)) unlinked.set(source, []);
+  }
   unlinked.get(source)?.push(relativePath);
   item.skipped = "object";
   return true;
@@ -76,11 +78,13 @@ function mirrorIfObject({ path, item }: Unsaved, unlinked: Map<string, string[]>
  */
 function copyUnlinked(source: string, objects: string[], share: number, { onProgress }: CheckpointContext): boolean {
   const most = { files: Number.POSITIVE_INFINITY, bytes: share };
-  const fits = !exceeds(
-    measure(toBytes(source), { most, maxFileBytes: Number.POSITIVE_INFINITY, remade: null, onProgress }),
+  const amount = measure(toBytes(source), {
     most,
-  );
-  if (!fits) return copyUnpushed(source, share);
+    maxFileBytes: Number.POSITIVE_INFINITY,
+    generated: null,
+    onProgress,
+  });
+  if (exceeds(amount, most)) return copyUnpushed(source, share);
   for (const relativePath of objects) {
     onProgress();
     copyObject(source, relativePath);

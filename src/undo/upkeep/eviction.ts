@@ -19,7 +19,7 @@ export interface VersionFacts {
   isIgnored(version: StoredVersion): boolean;
 }
 
-/** A file with so many changes is a build's output, a database or a log. */
+/** A file with this many changes is a build's output, a database or a log. */
 const MIN_REWRITES = 3;
 const TIERS = ["in git", "rewritten and ignored", "rewritten", "only copy"] as const;
 

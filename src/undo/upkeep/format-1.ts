@@ -96,8 +96,8 @@ export class OldStore {
     if (!old) return null;
     const { kind, mode, size, identity, gap, blob } = old;
     const content = old.content ? this.idOf(old.content) : blob?.length === 40 ? blob : undefined;
-    const skipped = content ? undefined : gap === "waiting" || old.content ? "failed" : (gap as SkipReason | undefined);
-    return { kind, mode, size, identity, content, skipped };
+    const reason = gap === "waiting" || old.content ? "failed" : (gap as SkipReason | undefined);
+    return { kind, mode, size, identity, content, skipped: content ? undefined : reason };
   }
 
   /** Finds what each open call did. Calls that saved fewer checkouts claim a difference first, and then newer ones. */
@@ -115,7 +115,7 @@ export class OldStore {
   /** How the disk differs from what was saved before a call, less the differences `accounted` for by other calls. */
   private differencesSince(call: OldChange, accounted: Difference[]): Difference[] {
     const found = new Map<ByteString, Difference>();
-    const remade = new GeneratedFolders();
+    const generated = new GeneratedFolders();
     const compare = (
       path: ByteString,
       old: (OldEntry & { stamp?: Stamp }) | null | undefined,
@@ -127,7 +127,7 @@ export class OldStore {
       if (old?.stamp && stamp && kind !== "folder" && isSameStamp(old.stamp, stamp)) return;
       const isSkipped =
         kind === "folder"
-          ? Boolean(old?.gap) || (!old && remade.has(path))
+          ? Boolean(old?.gap) || (!old && generated.has(path))
           : stamp !== null && entryOf({ stamp }).size > MAX_FILE_BYTES;
       const content =
         stamp && kind && kind !== "folder" && !isSkipped

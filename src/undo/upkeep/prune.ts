@@ -64,7 +64,7 @@ export function pruneIfDue(limit: number, { waitMs = WAIT_MS, pause = (): void =
 }
 
 function pruneLocked(limit: number, pause: () => void): void {
-  // The copies that a timeline out of reach needs would look unused.
+  // If a timeline could not be read, the copies that it needs would look unused.
   requireAccess(inStore("timelines"));
   removeFile(inStore("growth"));
   const cutoff = Date.now() - RETENTION_DAYS * DAY_MS;
@@ -79,12 +79,10 @@ function pruneLocked(limit: number, pause: () => void): void {
   const steps = records.flatMap((record) => differencesOf(record).map((each) => ({ ...each, at: record.at })));
   const versions = [...versionsIn(steps).values()].filter(({ id }) => inventory.contents.has(id));
   const newestChangeId = records.findLast(({ id, call }) => id !== undefined && call !== null)?.id;
+  const newestChange = records.filter(({ id }) => id === newestChangeId);
   // Never evicted: the contents of the newest call's change, and the objects that a printed git command needs.
   const protectedIds = [
-    ...records
-      .filter(({ id }) => id === newestChangeId)
-      .flatMap(differencesOf)
-      .flatMap(contentsOf),
+    ...newestChange.flatMap(differencesOf).flatMap(contentsOf),
     ...records.flatMap(({ call }) => (call?.losses ?? []).flatMap(({ object }) => object ?? [])),
   ];
   // For each content, the number of reasons to keep it: being protected, and each snapshot that has it.
@@ -121,22 +119,18 @@ function pruneLocked(limit: number, pause: () => void): void {
   evict(rewrittenOthers);
   // Large copies go before the mirrors' orphans, and small ones after them.
   evict(onlyCopies?.filter(({ bytes }) => bytes > limit / 1000));
-  const protectedSince = Math.min(
-    ...records.filter(({ id }) => id === newestChangeId).map(({ call }) => call?.at ?? Date.now()),
-    Date.now(),
-  );
-  const droppedOrphans = orphans
-    .sort((a, b) => a.at - b.at)
-    .filter(({ path, bytes, at }) => {
-      const isKept = at >= cutoff && (!isFull() || at >= protectedSince);
-      if (isKept) return false;
-      removeFile(path);
-      otherBytes -= bytes;
-      return true;
-    });
+  const protectedSince = Math.min(...newestChange.map(({ call }) => call?.at ?? Date.now()), Date.now());
+  let hasDroppedOrphans = false;
+  for (const { path, bytes, at } of orphans.sort((a, b) => a.at - b.at)) {
+    const isKept = at >= cutoff && (!isFull() || at >= protectedSince);
+    if (isKept) continue;
+    removeFile(path);
+    otherBytes -= bytes;
+    hasDroppedOrphans = true;
+  }
   evict(onlyCopies);
   inventory.sweep(pause);
-  if (droppedOrphans.length > 0) markMissingCopies();
+  if (hasDroppedOrphans) markMissingCopies();
   removeLeftovers();
   debug?.("prune", `the store holds ${inventory.bytesInUse + otherBytes} bytes of ${limit}`);
   const pruned = inStore("pruned");
@@ -199,9 +193,8 @@ function factsOf(versions: StoredVersion[], usages: TimelineUsage[], repositorie
   const inGit = new Set(repositories.flatMap((repository) => [...objectsSurvivingDeletion(repository, ids)]));
   const rewritten = [...new Set(versions.filter(({ isRewritten }) => isRewritten).map(({ path }) => path))];
   const ignored = new Set<string>();
-  for (const { root } of usages.filter(
-    (each) => each.kind === "files" && findCheckout(each.root)?.root === each.root,
-  )) {
+  for (const { root, kind } of usages) {
+    if (kind !== "files" || findCheckout(root)?.root !== root) continue;
     const top = toBytes(root);
     const names = rewritten.filter((path) => isWithin(path, top)).map((path) => pathBelow(path, top));
     if (names.length > 0) for (const name of ignoredAmong(root, names)) ignored.add(`${top}/${name}`);

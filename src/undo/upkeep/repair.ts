@@ -6,7 +6,7 @@ import { itemsIn, listingOf, pathIn, UNKNOWN_SELF } from "../scan/tree.ts";
 import { requireAccess } from "../store/access.ts";
 import { DamagedContent, EMPTY, readContent } from "../store/contents.ts";
 import { inStore } from "../store/layout.ts";
-import { mirrorOf } from "../store/objects.ts";
+import { isPartialMirror, mirrorOf } from "../store/objects.ts";
 import { ContentReader } from "../store/reader.ts";
 import { lockTimeline } from "../timeline/lock.ts";
 import { readAllRecords, readRecords, replaceRecords, type Timeline, timelines } from "../timeline/log.ts";
@@ -30,20 +30,18 @@ export function rewriteLog(snapshot: Snapshot, records: LogRecord[]): void {
 /** Reads every copy, and deletes those that are not what was stored. Returns how many those were. */
 export function removeDamagedContents(): number {
   const stored = [...new Inventory(() => {}).contents];
+  let damaged = 0;
   // Blocks come first, so that a list with a damaged block is found too.
-  const damaged = stored
-    .sort(([, a], [, b]) => a.blocks.length - b.blocks.length)
-    .filter(([id, { path }]) => {
-      try {
-        readContent(id, () => {});
-        return false;
-      } catch (error) {
-        if (!(error instanceof DamagedContent)) throw error;
-        removeFile(path);
-        return true;
-      }
-    });
-  return damaged.length;
+  for (const [id, { path }] of stored.sort(([, a], [, b]) => a.blocks.length - b.blocks.length)) {
+    try {
+      readContent(id, () => {});
+    } catch (error) {
+      if (!(error instanceof DamagedContent)) throw error;
+      removeFile(path);
+      damaged++;
+    }
+  }
+  return damaged;
 }
 
 /** Marks the files whose copies are missing, so that the next checkpoint saves them again. Counts them by timeline. */
@@ -55,10 +53,8 @@ export function markMissingCopies(): (Timeline & { missing: number })[] {
     const missing = new ContentReader(snapshot.head.repositories, "mirrors").missingAmong(ids);
     const isMissing = (path: ByteString, { content, skipped }: Item): boolean => {
       const object = skipped === "object" ? parseObjectPath(path) : null;
-      const mirror = object && mirrorOf(object.source);
-      return mirror
-        ? !stat(`${mirror}/objects/${object.relativePath}`) && !stat(`${mirror}/partial`)
-        : missing.has(content ?? "");
+      if (object === null) return missing.has(content ?? "");
+      return !stat(`${mirrorOf(object.source)}/objects/${object.relativePath}`) && !isPartialMirror(object.source);
     };
     return { ...timeline, missing: markAsUncopied(snapshot, isMissing, "failed") };
   });
@@ -83,7 +79,7 @@ function markAsUncopied(
 
 /** The ids of every stored version at and below a path. */
 export function versionsOf(path: ByteString): Set<string> {
-  // A timeline out of reach may hold some, which erasing would miss.
+  // A timeline that cannot be read may hold versions, which erasing would miss.
   requireAccess(inStore("timelines"));
   return new Set(
     storedVersions()
@@ -149,7 +145,8 @@ export function forget(path: ByteString): void {
   }
   for (const id of ids) {
     const stored = inventory.contents.get(id);
-    for (const each of stored ? [stored, ...stored.blocks.flatMap((block) => inventory.contents.get(block) ?? [])] : [])
-      if (each.references === 0) removeFile(each.path);
+    if (stored === undefined) continue;
+    const blocks = stored.blocks.flatMap((block) => inventory.contents.get(block) ?? []);
+    for (const each of [stored, ...blocks]) if (each.references === 0) removeFile(each.path);
   }
 }
