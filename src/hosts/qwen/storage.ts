@@ -36,9 +36,13 @@ export const storage: Storage = {
   projectData: (rename) => [
     ...rename.projects.flatMap((project) => {
       const [from, to] = [`${projectFolder(project)}/memory`, `${projectFolder(renamedPath(project, rename))}/memory`];
-      return from !== to && stat(from)
-        ? { what: `qwen: the memory of ${printable(project)} moves`, files: [{ from, to }] }
-        : [];
+      if (from === to || stat(from) === null) return [];
+      const sharer = sharerOf(project);
+      const how = sharer ? `is copied, since ${printable(sharer)} shares it` : "moves";
+      return {
+        what: `qwen: the memory of ${printable(project)} ${how}`,
+        files: [{ from, to, isShared: Boolean(sharer) }],
+      };
     }),
     ...settingsByPath("qwen: trust decisions", `${qwenHome()}/trustedFolders.json`, [], rename),
   ],
@@ -53,6 +57,15 @@ function chats(): string[] {
   return folders.flatMap((folder) =>
     namesIn(folder).flatMap((name) => (/^[^.]+\.jsonl$/.test(name) ? `${folder}/${name}` : [])),
   );
+}
+
+/** Another directory with a conversation in the same project folder, as `a-b` and `a/b` have. */
+function sharerOf(project: string): string | undefined {
+  const folder = projectFolder(project);
+  return chats()
+    .filter((file) => file.startsWith(`${folder}/`))
+    .map((file) => firstRecordOf(file, LINE_LIMIT)?.record.cwd)
+    .find((other) => other !== undefined && other !== project && projectFolder(other) === folder);
 }
 
 function chatOf(id: string): string | undefined {

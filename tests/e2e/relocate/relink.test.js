@@ -74,6 +74,15 @@ test("a folder that shares the storage key keeps its conversations and the memor
   expect([log, ...memories].map(existsSync)).toEqual([true, true, true]);
 });
 
+test("a folder that shares Qwen Code's key keeps the memory", () => {
+  const folderOf = (directory) => `${box.home}/.qwen/projects/${directory.replace(/[^a-zA-Z0-9]/g, "-")}`;
+  box.write(`${folderOf(box.ws)}/chats/theirs.jsonl`, `${JSON.stringify({ cwd: `${box.root}-ws` })}\n`);
+  box.write(`${folderOf(box.ws)}/memory/MEMORY.md`, "remembered");
+  box.rename();
+  box.relink("--yes");
+  expect([box.ws, box.store].map((each) => existsSync(`${folderOf(each)}/memory/MEMORY.md`))).toEqual([true, true]);
+});
+
 test("conversations in other places are found", () => {
   const named = box.addClaude("c2", box.ws, `${box.home}/.claude/projects/named`);
   box.write("home/.cache/.gemini/tmp/ws/.project_root", box.ws);
