@@ -78,7 +78,7 @@ export function planUndo(changes: Change[], { only, force }: PlanOptions): UndoP
     toRestore.delete(path);
     plan.left.push({ path, why, option });
   };
-  const changedSince: ByteString[] = [];
+  const changedSince = new Map<ByteString, ChangedPath[]>();
   for (const [path, fullHistory] of histories) {
     if (only && !upwardsFrom(path).some((each) => askedPaths.has(each))) continue;
     collectGarbageAfter();
@@ -91,12 +91,11 @@ export function planUndo(changes: Change[], { only, force }: PlanOptions): UndoP
     if (!isSame(now, after)) toRestore.set(path, { path, before: now, after });
     else if (stopsAtSharedWrite && !isSame(now, fullHistory.at(-1)?.before ?? null))
       leave(path, "somebody else may have written it", "--path");
-    if (hasChangedSince && toRestore.has(path) && !force) changedSince.push(path);
+    if (hasChangedSince && toRestore.has(path) && !force) changedSince.set(path, history);
   }
-  const ignored = ignoredPaths(changedSince.filter((path) => toRestore.get(path)?.before !== null));
-  for (const path of changedSince) {
+  const ignored = ignoredPaths([...changedSince.keys()].filter((path) => toRestore.get(path)?.before !== null));
+  for (const [path, history] of changedSince) {
     const restoring = toRestore.get(path) as PathToRestore;
-    const history = histories.get(path) ?? [];
     const merged = ignored.has(path) ? null : mergedVersion(restoring, history, reader);
     if (merged && isSame(restoring.before, merged.after)) toRestore.delete(path);
     else if (merged) toRestore.set(path, merged);

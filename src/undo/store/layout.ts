@@ -8,7 +8,7 @@ import { namesIn } from "../../system/files.ts";
 /** Another format gets another folder, so that two versions of cdsh never misread each other's files. */
 const FORMAT = "v2";
 
-/** The entries of the store's folder. docs/architecture.md describes each. */
+/** The entries of the store's folder. docs/architecture.md describes those that hold lasting data. */
 type Part =
   "contents" | "objects" | "timelines" | "open" | "ids" | "pipes" | "tmp" | "locks" | "last" | "growth" | "pruned";
 

@@ -93,3 +93,18 @@ test("an interrupted call is closed at the turn's end, and what reaches the work
     [host.id, [{ path: `${box.ws}/draft`, sharedWith: [null] }]],
   ]);
 });
+
+test("a merge leaves a write that may be somebody else's", () => {
+  const { host, box, text } = open("pi");
+  const edit = (line) => ["sed", "-i", `s/^${line}$/new/`, "file"];
+  box.write("ws/file", "1\n2\n3\n4\n5\n6\n7\n8\n9\n");
+  host.before("bash", { command: "tidy" });
+  box.call(edit(1));
+  host.send({ kind: "turn-end" });
+  host.send({ kind: "turn-start" });
+  host.shell(edit(5).join(" ").replace("$", "\\$"));
+  box.call(edit(9));
+  const shared = JSON.parse(box.ok("changes", "--json", "--all", USER)).find(({ files }) => files[0].sharedWith);
+  box.ok("undo", String(shared.id), "--since", "--yes", USER);
+  expect(text("file")).toBe("new\n2\n3\n4\n5\n6\n7\n8\nnew\n");
+});
