@@ -1,14 +1,17 @@
+import { readFileSync } from "node:fs";
 import { basename } from "node:path";
 import { findCheckout } from "../../checkout/checkout.ts";
 import { blobsAt, ignoredAmong } from "../../checkout/files.ts";
 import { isRelated, recordOf } from "../../session/activity/presence.ts";
-import { upwardsFrom } from "../../system/byte-paths.ts";
+import { raw, upwardsFrom } from "../../system/byte-paths.ts";
+import { attempt } from "../../system/errors.ts";
 import { stat } from "../../system/files.ts";
 import { isWithin, pathBelow } from "../../system/paths.ts";
 import { type ByteString, printable, toBytes, toText } from "../../system/text.ts";
 import { isScratchRepository } from "../own-checkouts.ts";
 import { ownersOf } from "../ownership.ts";
 import { type Difference, inodeOf, isUncovered } from "../scan/entry.ts";
+import { idOf } from "../store/contents.ts";
 import { OUTSIDE_CHECKOUTS } from "../store/layout.ts";
 import { objectsIn } from "../store/objects.ts";
 import { type Change, changedFiles, changesIn } from "../timeline/changes.ts";
@@ -22,6 +25,7 @@ import type { Note } from "../timeline/request.ts";
 type AnyRecord = LogRecord | StoredRecord;
 
 const MAX_GIT_LOOKUPS = 200;
+const MAX_COMPARED_BYTES = 1 << 20;
 const MAX_UNDOS_ADVISED = 3;
 const MAX_REMEMBERED_VERSIONS = 1000;
 
@@ -183,6 +187,13 @@ function hasRemovedRepository(
   return (isGone || isReplaced) && !(record && isScratchRepository(record, root));
 }
 
+/** Whether the file still begins with all that it held before, as after `>>`. */
+function wasOnlyAppendedTo({ path, before, after }: Difference): boolean {
+  if (before === null || after?.kind !== "file" || after.size <= before.size || after.size > MAX_COMPARED_BYTES)
+    return false;
+  return attempt(() => idOf(readFileSync(raw(path)).subarray(0, before.size))) === before.content;
+}
+
 /**
  * The destroyed files that git has no copy of, and that were another's work, or that the call deleted without naming
  * them.
@@ -221,7 +232,7 @@ function removedWork(
     const inGit = objectsIn(repository, ids);
     destroyed = destroyed.filter(({ before }) => !inGit.has(before?.content as string));
   }
-  destroyed = withoutIgnored(root, destroyed);
+  destroyed = withoutIgnored(root, destroyed).filter((each) => !wasOnlyAppendedTo(each));
   if (destroyed.length === 0) return [];
   const records = readRecords(root).filter(({ call }) => call?.name !== origin.name);
   const owners = ownersOf(

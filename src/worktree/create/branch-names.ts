@@ -2,6 +2,7 @@ import { type Branches, REMOTES } from "../../checkout/bases.ts";
 import { askGit, git } from "../../checkout/git.ts";
 import { commitOf } from "../../checkout/refs.ts";
 import { CdshError } from "../../system/errors.ts";
+import { folded } from "../../system/spelling.ts";
 import { printable, suggestedWord } from "../../system/text.ts";
 
 // Which names a new branch may have, and which local or remote branch a name means.
@@ -46,7 +47,6 @@ export function branchNamed(directory: string, branches: Branches, name: string)
 
 /** Throws if a branch, or its folder, differs from `name` only in case. Disks such as macOS's take the two for one. */
 export function refuseOtherCase({ local }: Branches, name: string): void {
-  const folded = (text: string): string => text.normalize("NFC").toLowerCase();
   const parts = name.split("/");
   const twin = [...local.keys()].find((other) => {
     const otherParts = other.split("/");

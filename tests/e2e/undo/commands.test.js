@@ -96,6 +96,12 @@ test("a file that changed long after a call was last seen running is left, with 
   expect([box.text("a"), box.text("b")]).toEqual(["unsaved\n", "mine\n"]);
 });
 
+test("a file that a call only appends to is not reported as removed", () => {
+  box.ok("-c", "echo NEW=1 >> .env; echo x > scratch");
+  box.changes();
+  expect(box.sh("ls").stderr).toBe("");
+});
+
 test("the next call says how to bring back the user's work, but not the session's own scratch files", () => {
   for (const command of ["echo x > scratch", "rm scratch b"]) box.ok("-c", command);
   expect(box.sh("git checkout -q -- a").stderr).toBe("");
