@@ -14,7 +14,9 @@ const VALUED: Record<string, string> = {
   checkout: `-b -B --orphan --conflict ${PATH_OPTIONS}`,
   "checkout-index": "--prefix --stage",
   clean: "-e --exclude",
-  clone: `-b -c -u -j --branch --config --origin --jobs --filter --reference --template ${FETCH_OPTIONS}`,
+  clone:
+    "-b -c -u -j --branch --config --origin --jobs --filter --reference --reference-if-able --template " +
+    `--separate-git-dir --bundle-uri --revision --ref-format ${FETCH_OPTIONS}`,
   commit:
     "-m -F -C -c -t --message --file --reuse-message --reedit-message --template --author --date --fixup --squash " +
     `--trailer --cleanup ${PATH_OPTIONS}`,
@@ -40,11 +42,11 @@ const VALUED: Record<string, string> = {
 export function optionsOf(verb: Argument, args: Argument[]): Options {
   // The `-u` and `-S` of `git commit` take a value only when it is joined to them, as in `-uall`.
   const words =
-    verb === "commit" ? args.map((word) => word?.replace(/^(-[a-z]*?[uS])\w+$/, withoutJoinedValue) ?? null) : args;
+    verb === "commit" ? args.map((word) => word?.replace(/^(-[a-z]*?[uS]).+$/s, withoutJoinedValue) ?? null) : args;
   return new Options(words, verb !== null && Object.hasOwn(VALUED, verb) ? VALUED[verb] : "");
 }
 
-/** Cuts `-uall` to `-u`. After an `m`, as in `-mfixup`, the letters are a message, and the word is kept. */
+/** Cuts `-uall` to `-u`. After an option with a value, as in `-mfixup`, the letters are that value, and stay. */
 function withoutJoinedValue(word: string, flags: string): string {
-  return flags.includes("m") ? word : flags;
+  return /[mct]/.test(flags) ? word : flags;
 }

@@ -105,6 +105,8 @@ describe.if(fenceSupport().level === "whole")("the kernel", () => {
     const box = fenced();
     expect(box.note(`scribble ${box.ws}/new`)).toContain(`${box.tree}/new`);
     expect(box.note(`cd ${box.ws} && scribble new`)).toContain(`${box.tree}/new`);
+    const busybox = `scribble ${box.ws}/new 2>/dev/null || echo "rm: can't remove '${box.ws}/new': Permission denied" >&2`;
+    expect(box.note(busybox)).toContain(`${box.tree}/new`);
     const innocent = [
       "echo 'git@host: Permission denied (publickey).'",
       `cd ${box.ws} && echo 'git@host: Permission denied (publickey).'`,
