@@ -10,6 +10,6 @@ export function bareCommand(identity: Opening, command: ByteString): HostCommand
     wrap: (script) => script,
     returnsFromVisit: false,
     hasFunctions: false,
-    hidesLink: false,
+    hidesLinkName: false,
   };
 }

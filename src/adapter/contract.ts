@@ -167,7 +167,7 @@ export interface HostCommand {
   /** The wrapper defines the user's functions, any of which could change directory. */
   hasFunctions: boolean;
   /** The real shell gets its own path as its name, so that its error messages do not name cdsh's link. */
-  hidesLink: boolean;
+  hidesLinkName: boolean;
   variables?: Variables;
   /** The paths that the wrapper itself must reach. Called only when the command runs under a guard. */
   ownFiles?(): Awaitable<{ read: string[]; write: string[] }>;

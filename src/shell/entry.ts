@@ -103,7 +103,7 @@ async function runShell(linkName: string | null, options: OwnOptions, args: stri
     const script = await finalScript({ ...call, ...details }, variables);
     if (script !== givenText) argv[commandIndex] = Buffer.from(script, "latin1");
   }
-  const name = wrapped?.hidesLink ? shell.path : calledAs;
+  const name = wrapped?.hidesLinkName ? shell.path : calledAs;
   await launch({ ...call, plan, restores, hostFiles: wrapped?.ownFiles }, shell.path, [name, ...argv], variables);
 }
 

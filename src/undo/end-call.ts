@@ -31,7 +31,7 @@ export async function endCall(
   const calls = readOpenCalls(callPrefix(session, token));
   // With no id from the host, any of these calls may be the one that ended, and another may not have begun.
   const isAmbiguous = id === undefined && new Set(calls.map(({ origin }) => origin.name)).size > 1;
-  const ending = isAmbiguous ? "one-of" : "reported";
+  const ending = isAmbiguous ? "ambiguous" : "reported";
   const notes = (await endAll(calls, { limit, ending, isUnheard })).flatMap((reply) => reply.notes);
   // A checkout inside another is in both timelines, so the same note can come twice.
   return [...new Map(notes.map((note) => [note.text, note])).values()];

@@ -113,7 +113,7 @@ async function renewHookedCall(call: AgentCall, limit: number, onWait: OpenOptio
     // The call gets a new name, so that what changed while it waited for approval is not confirmed as its work.
     const name = each.origin.name.split(commandTag)[0] + commandTag + suffix;
     const origin = { ...each.origin, at: Date.now(), name };
-    await checkpoint({ root: each.root, limit, waiting: each.origin.name, start: { ...each, origin } }, onWait);
+    await checkpoint({ root: each.root, limit, replaces: each.origin.name, start: { ...each, origin } }, onWait);
   }
   return opened.length > 0;
 }

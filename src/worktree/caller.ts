@@ -13,7 +13,7 @@ import { absolutePath } from "../system/paths.ts";
 import { printable, suggestedWord } from "../system/text.ts";
 import { canWrite } from "./write-probes.ts";
 
-// What `land` and `remove` have in common.
+// The caller of `land` or `remove`: which worktree it names, and whether it may change that one now.
 
 const LOCK_WAIT_MS = 500;
 

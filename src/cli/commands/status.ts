@@ -24,7 +24,9 @@ export const status: CliCommand = defineCommand({
     const current = withTitleIfAllowed(statusOf(session, loadConfig()));
     if (options.line) return print(statusLine(current));
     const workdir = isInsideCommand() ? undefined : ownWorkdir(session.record, workdirOfProcess());
-    if (!options.json && workdir !== undefined && ![".", current.directory].includes(workdir)) {
+    // A relative workdir starts at the session's directory.
+    const startsElsewhere = workdir !== undefined && workdir !== "." && workdir !== current.directory;
+    if (!options.json && startsElsewhere) {
       tell(`a command called from here starts in ${printable(workdir)} instead: the call's own workdir comes first`);
     }
     if (options.json) printJson(current);

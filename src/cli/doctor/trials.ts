@@ -48,6 +48,7 @@ export function tryMoveAndGuard(home: string): Finding[] {
   const target = `${home}/project/folder`;
   mkdirSync(target, { recursive: true });
   const { run, cdsh, fault } = trialSession(home);
+  // In the compiled binary, `process.execPath` is cdsh itself.
   const shell = isExecutable(hostLinks().bash) ? hostLinks().bash : process.execPath;
   const fix = `Check that ${shell} is this cdsh, and that CDSH_SHELL is unset or names bash or zsh.`;
 

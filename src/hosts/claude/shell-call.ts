@@ -59,7 +59,7 @@ export const unwrap: Unwrap = async (script) => {
     workdir: isInSync ? callerDirectory() : ".",
     follow: isInSync || marker.isBackground ? "host" : "always",
     hasFunctions: true,
-    hidesLink: false,
+    hidesLinkName: false,
     variables: { CDSH_RELAY: process.env.SANDBOX_RUNTIME && marker.relay ? relayVariable(marker.relay) : null },
     ownFiles: () => ownFiles(wrapper),
   };

@@ -48,5 +48,5 @@ export interface DshReply extends PluginReply {
   /** Replaces the tool's result. */
   value?: unknown;
   /** The subagents that were relocated with the conversation. */
-  followers?: string[];
+  subagentIds?: string[];
 }

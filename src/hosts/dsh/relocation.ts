@@ -65,7 +65,7 @@ function relocateAllAfterExit(): DshReply {
 function relocatedReply(id: string, from: string, to: string): DshReply {
   return {
     relocated: { from, to, file: null },
-    followers: subagentsOf(id).map((child) => child.id),
+    subagentIds: subagentsOf(id).map((child) => child.id),
     text: `The workspace is now ${printable(to)}. ${SIDEBAR}`,
   };
 }

@@ -20,7 +20,8 @@ import { findHandoff, hasSameParentAsHook } from "./handoff.ts";
 import { GEMINI, SHELL_TOOL } from "./home.ts";
 import { startReporter } from "./reporter/start.ts";
 
-// Takes the agent's command out of the script that Gemini CLI gives its shell.
+// Takes the agent's command out of the script that Gemini CLI gives its shell. The session comes from a file that
+// cdsh's hook has left (handoff.ts). Where no hook runs after the command, a reporter process tells cdsh of its end.
 
 const AGENT_HEAD = /^shopt -u [^\n]*; _bgpids_file=([^\n]*)\n\(\n {2}trap [^\n]* EXIT\n/;
 const AGENT_TAIL = "\n)\n__code=$?\nexit $__code";
@@ -45,15 +46,15 @@ export function splitWrapper(script: ByteString): GeminiWrapper | null {
 
 export const unwrap: Unwrap = async (script) => {
   if (basename(process.argv0) !== "bash") return null;
-  const isCommand = script.startsWith("shopt -u ");
-  const wrapper = isCommand ? splitWrapper(script) : null;
-  // The script is a hook of Gemini CLI's or a `!` command of the user's, unless another program has inherited the
-  // variables.
+  const hasPreamble = script.startsWith("shopt -u ");
+  const wrapper = hasPreamble ? splitWrapper(script) : null;
   if (wrapper === null) {
     if (startsOwnHook(script, "gemini")) return { hookOf: "gemini" };
+    // Some other program has started this shell, so the usual rules apply.
     if (!hasSameParentAsHook() && !GEMINI.isHost(processTable.argumentsOf(process.ppid))) return null;
-    if (isCommand && endsInCd(await readCommand(userCommandIn(script))))
+    if (hasPreamble && endsInCd(await readCommand(userCommandIn(script))))
       tell("a `!cd` does not move the session. Type /cd DIRECTORY, or ask the agent.");
+    // Gemini CLI's other hooks and the user's `!` commands go straight to the real shell.
     return "untouched";
   }
   const handoff = findHandoff();
@@ -66,8 +67,9 @@ export const unwrap: Unwrap = async (script) => {
     ...bareCommand(identity, command),
     wrap: (prepared) => head + prepared + tail,
     subshellTrap: head === "" ? undefined : (/trap '(.*)' EXIT\n$/.exec(head)?.[1] ?? ":"),
-    // Gemini CLI's sandbox offers the user to make writable each folder that an error message names.
-    hidesLink: true,
+    // Gemini CLI's sandbox offers the user to make writable each folder that an error message names, also that of
+    // cdsh's link named `bash`.
+    hidesLinkName: true,
     async ownFiles() {
       const path = (await import("../../script/parser.ts")).literalWords(jobsFile ?? "")[0]?.[0];
       return { read: [], write: path ? [dirname(toText(path))] : [] };
@@ -85,6 +87,7 @@ export const unwrap: Unwrap = async (script) => {
   const secret = record && handoff.isSandboxed && handoff.hasHookAfter && reportSecretFor(record, undefined);
   return {
     ...call,
+    // A relative workdir starts at the session's directory.
     workdir: isOwnWorkdir ? startedIn : ".",
     variables: { CDSH_RELAY: secret ? relayVariable(secret) : null },
   };

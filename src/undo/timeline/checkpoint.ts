@@ -56,7 +56,7 @@ class Checkpoint {
   private readonly snapshot: Snapshot;
   private readonly calls: Participant[];
   /** The open calls that have not run yet, and that `request.start` replaces. */
-  private readonly waiting: CallFile[];
+  private readonly replacedCalls: CallFile[];
   private readonly location: RecordLocation;
   private readonly logSizeAtStart: number;
   private readonly recording = new Recording();
@@ -70,8 +70,8 @@ class Checkpoint {
     this.lock = lock;
     registerTimeline(root);
     const open = openCallsIn(root);
-    this.waiting = open.filter(({ origin }) => origin.name === request.waiting);
-    this.calls = open.filter((call) => !this.waiting.includes(call)).map((call) => participantOf(call, request));
+    this.replacedCalls = open.filter(({ origin }) => origin.name === request.replaces);
+    this.calls = open.filter((call) => !this.replacedCalls.includes(call)).map((call) => participantOf(call, request));
     this.snapshot = context.snapshotOf(root);
     this.logSizeAtStart = logSize(root);
     const { head } = this.snapshot;
@@ -96,12 +96,13 @@ class Checkpoint {
       const changeId = this.closeIfEnded(call, onEnd);
       if (end.includes(call.origin.name)) id ??= changeId;
     }
-    if (end.length > 0) this.snapshot.commit(0);
+    // A call's end may have added to the log, and the snapshot must know the log's size to count as current.
+    if (end.length > 0) this.snapshot.saveIfWorthwhile(0);
     if (start) {
       const { repositories } = this.snapshot.head;
       writeCallFile({ ...start, root, repositories, logOffset: logSize(root), logIdentity: logIdentity(root) });
     }
-    this.waiting.forEach(removeCall);
+    this.replacedCalls.forEach(removeCall);
     saveGrowth();
     return { uncovered: this.uncoveredAt(inspect), failure: this.failure, id };
   }
@@ -125,15 +126,17 @@ class Checkpoint {
     };
     // The checkout's own repository comes first, since its objects stand in for the copies of committed files.
     checkRepositories();
-    if (request.movedTo) this.commit([], scanCheckout(snapshot, request, null, [], context));
+    // What was written in a checkout before it was moved to the trash is no work of the call that removes it.
+    if (request.movedTo) this.logScan([], scanCheckout(snapshot, request, null, [], context));
     const namedPaths =
       root === OUTSIDE_CHECKOUTS ? [...new Set([...calls, start].flatMap((call) => call?.targets ?? []))] : null;
-    this.commit(
+    this.logScan(
       calls,
       namedPaths
         ? scanNamed(snapshot, request, namedPaths, context)
         : scanCheckout(snapshot, { limit }, focus, targets, context),
     );
+    // The scan may have found nested repositories.
     checkRepositories();
     head.repositories = head.repositories.filter((each) => {
       const isGone = stat(each) === null && this.checkedRepositories.has(each);
@@ -141,10 +144,10 @@ class Checkpoint {
     });
   }
 
-  private commit(calls: Participant[], { differences, bytesRead, failure }: Scanned): void {
+  private logScan(calls: Participant[], { differences, bytesRead, failure }: Scanned): void {
     this.lock.confirm();
     if (differences.length > 0) this.recording.write(this.location, calls, { differences });
-    this.snapshot.commit(bytesRead);
+    this.snapshot.saveIfWorthwhile(bytesRead);
     this.failure ??= failure;
   }
 
@@ -161,28 +164,29 @@ class Checkpoint {
     const found = interpretGitDifferences(root, snapshot.head, differences, calls);
     lock.confirm();
     this.recording.write({ root, repository: root }, calls, found);
-    snapshot.commit(bytesRead);
+    snapshot.saveIfWorthwhile(bytesRead);
     this.failure ??= failure;
   }
 
   /** The open calls of this timeline, and those of the repository's other checkouts. */
   private callsIn(repository: string): Participant[] {
-    const { root, waiting } = this.request;
+    const { root, replaces } = this.request;
     const others = readOpenCalls().filter(
-      (call) => call.root !== root && call.origin.name !== waiting && call.repositories.includes(repository),
+      (call) => call.root !== root && call.origin.name !== replaces && call.repositories.includes(repository),
     );
     return [...others.map((call) => participantOf(call, this.request)), ...this.calls];
   }
 
-  /** Closes a call that has ended. Returns the id of its change. */
+  /** Closes the call if it has ended for certain. Either way, returns the id of its change, or null if it has none. */
   private closeIfEnded(call: Participant, onEnd: OnEnd): number | null {
     const { ending, end } = this.request;
     const { name } = call.origin;
-    const isReported = end?.includes(name) && (ending === "reported" || ending === "one-of");
+    const isReported = end?.includes(name) && (ending === "reported" || ending === "ambiguous");
     if (isReported) this.recording.complete(this.location, call);
     const id = changeIdOf(name);
     if (call.isEnding && id !== null) onEnd(call, this.recordsOf(call));
-    if (!call.isEnding || (isReported && ending === "one-of")) {
+    const staysOpen = !call.isEnding || (isReported && ending === "ambiguous");
+    if (staysOpen) {
       if (call.ends === "process") markSeen(call);
       return id;
     }

@@ -17,8 +17,8 @@ export class CheckpointContext {
   readonly snapshots: Map<string, Snapshot> = new Map();
   readonly hints: ChangeHints | null;
   private readonly onWait: () => void;
-  /** For each watched tree, the hints' epoch and the root's identity when it was last scanned whole. */
-  private readonly watched = new WeakMap<Snapshot, string>();
+  /** The trees whose scans rely on the hints, each with its `watchState` when it was last scanned whole. */
+  private readonly hintedTrees = new WeakMap<Snapshot, string>();
 
   /** `onWait` is called often during long work. */
   constructor(hints: ChangeHints | null, onWait: () => void = () => {}) {
@@ -40,7 +40,7 @@ export class CheckpointContext {
   /** The folders that may have changed, or null when all have to be scanned. */
   suspectsIn(snapshot: Snapshot): ByteString[] | null {
     this.hints?.drain();
-    if (!this.hints || this.watched.get(snapshot) !== this.watchState(snapshot)) return null;
+    if (!this.hints || this.hintedTrees.get(snapshot) !== this.watchState(snapshot)) return null;
     return this.hints.suspects((folder) => snapshot.tree.has(folder));
   }
 
@@ -63,19 +63,20 @@ export class CheckpointContext {
     });
     for (const folder of visited) if (hasHardLinks(tree.get(folder))) hints?.distrust(folder);
     if (isWhole && tree.values().reduce((sum, each) => sum + countIn(each), 0) > MIN_WATCHED_FILES)
-      this.watched.set(snapshot, state);
+      this.hintedTrees.set(snapshot, state);
   }
 
   /** The trees of which a checkpoint reads only the folders that the hints point to. */
   watchedTrees(): Tree[] {
-    return [...this.snapshots.values()].filter((each) => this.watched.has(each)).map(({ tree }) => tree);
+    return [...this.snapshots.values()].filter((each) => this.hintedTrees.has(each)).map(({ tree }) => tree);
   }
 
   /** Stops relying on the hints, after a scan that has left something undone. */
   scanWholeNextTime(snapshot: Snapshot): void {
-    this.watched.delete(snapshot);
+    this.hintedTrees.delete(snapshot);
   }
 
+  /** Changes when events may have been lost, or the root folder has been replaced. */
   private watchState({ root }: Snapshot): string {
     return `${this.hints?.epoch} ${fileId(root)}`;
   }

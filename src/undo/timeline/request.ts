@@ -14,15 +14,15 @@ export interface CheckpointRequest {
   /** The names of the calls that end at this checkpoint. */
   end?: string[];
   /**
-   * How the calls in `end` ended. `reported`: they have just run to their end. `one-of`: the host has not said which of
+   * How the calls in `end` ended. `reported`: they have just run to their end. `ambiguous`: the host has not said which of
    * them has ended, so all stay open. `stopped`: they may have been cut short. `abandoned`: their host has gone on
    * without reporting them.
    */
-  ending?: "reported" | "one-of" | "stopped" | "abandoned";
+  ending?: "reported" | "ambiguous" | "stopped" | "abandoned";
   /** Nobody will read the reply's notes, so they wait for the session's next call. */
   isUnheard?: boolean;
   /** The name of an open call that has not run yet, and that `start` takes the place of. */
-  waiting?: string;
+  replaces?: string;
   /** The reply's `uncovered` lists whatever lacks a copy among these paths, their ancestors and their descendants. */
   inspect?: ByteString[];
   /** The targets that `start` destroys. Outside a checkout, their copies are allowed to fill the store. */

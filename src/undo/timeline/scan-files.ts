@@ -18,7 +18,7 @@ import type { Snapshot } from "./snapshot.ts";
 
 export interface Scanned {
   differences: Difference[];
-  /** How much was read, from which `Snapshot.commit` decides whether to save the snapshot. */
+  /** How much was read, from which `Snapshot.saveIfWorthwhile` decides whether to save the snapshot. */
   bytesRead: number;
   failure: string | null;
 }

@@ -97,7 +97,7 @@ export class Snapshot {
    * Saves the snapshot if that pays, after a checkpoint has been logged. `bytesRead` is infinite when the log does not
    * hold all that changed.
    */
-  commit(bytesRead: number): void {
+  saveIfWorthwhile(bytesRead: number): void {
     this.log = this.markOf("log");
     this.unsavedBytes += bytesRead;
     const writeCost = this.file.size === 0 ? 0 : Math.max(this.file.size, MIN_WRITE_COST_BYTES);

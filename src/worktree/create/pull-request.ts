@@ -27,7 +27,8 @@ export function choosePullRequestBranch(branches: Branches, root: string, number
   let upstream: string | null = null;
   try {
     // The base is fetched, or the commits that the pull request has from it would count as its own.
-    const base = record?.refs[0] ?? branchIn(branches.commonDirectory);
+    const defaultBranch = record?.refs[0];
+    const base = defaultBranch ?? branchIn(branches.commonDirectory);
     const isFetchable = base && (base.startsWith(REMOTES) || branches.local.get(shortName(base))?.upstream);
     if (isFetchable) upstream = fetchUpstream(branches, base);
   } catch (error) {
@@ -48,6 +49,6 @@ function describeNewerCommits(root: string, localTip: string, remoteTip: string)
   if (isAncestor(root, localTip, remoteTip)) return [`${fact}. \`git pull\` here brings ${count > 1 ? "them" : "it"}`];
   return [
     `${fact}, and lacks some of this branch's. If you made those, run \`git pull --rebase\` here. ` +
-      `If its author has rewritten them, \`git reset --keep ${remoteTip.slice(0, 12)}\` drops them`,
+      `If its author has rewritten them, \`git reset --keep ${remoteTip.slice(0, 12)}\` drops them from this branch`,
   ];
 }

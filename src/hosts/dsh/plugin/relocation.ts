@@ -2,6 +2,12 @@ import type { DshReply } from "../protocol.ts";
 import type { LoadedConversation } from "./conversation.ts";
 import type { DshContext, DshSession, Services } from "./dsh-api.ts";
 
+interface FailedRelocation {
+  from: string;
+  to: string;
+  reason: string;
+}
+
 const NO_TIMEOUT = 0;
 
 /** The field of each side table's rows that holds a directory. */
@@ -39,10 +45,10 @@ export async function relocateLive(context: DshContext, conversation: LoadedConv
     if (reply.error) reply = await recover(conversation, reply);
     if (!reply.relocated) return reply;
     const { from, to } = reply.relocated;
-    const ids = [id, ...(reply.followers ?? [])];
+    const ids = [id, ...(reply.subagentIds ?? [])];
     try {
       setHeaderDirectory(context, session, ids, to);
-      await listUnderWorkspace(context, ids, to);
+      await registerInWorkspace(context, ids, to);
     } catch (failure) {
       return rollBack(context, conversation, ids, { from, to, reason: (failure as Error).message });
     }
@@ -61,18 +67,29 @@ async function rollBack(
   context: DshContext,
   conversation: LoadedConversation,
   ids: string[],
-  relocation: { from: string; to: string; reason: string },
+  relocation: FailedRelocation,
 ): Promise<DshReply> {
   const { session } = conversation.agent;
   let reply = await conversation.ask({ event: "revert-relocation", ...relocation }, NO_TIMEOUT);
   if (reply.error) reply = await recover(conversation, reply);
-  // dsh must write where the files are, even if they could not be moved back.
-  const directory = reply.error ? relocation.to : (reply.relocated?.to ?? relocation.from);
+  const { directory, error } = rollbackOutcome(reply, relocation);
   setHeaderDirectory(context, session, ids, directory);
-  await listUnderWorkspace(context, ids, directory).catch((failure) => context.logger.warn(`cdsh: ${failure.message}`));
-  return {
-    error: reply.error ?? (reply.relocated ? `The move could not be completed: ${relocation.reason}` : reply.text),
-  };
+  await registerInWorkspace(context, ids, directory).catch((failure) =>
+    context.logger.warn(`cdsh: ${failure.message}`),
+  );
+  return { error };
+}
+
+/** dsh must write where the files are, even if they could not be moved back. */
+function rollbackOutcome(
+  reply: DshReply,
+  { from, to, reason }: FailedRelocation,
+): { directory: string; error?: string } {
+  // The files have stayed in the new place.
+  if (reply.error) return { directory: to, error: reply.error };
+  // The rollback was cut short, and `recover` has found the files.
+  if (reply.relocated) return { directory: reply.relocated.to, error: `The move could not be completed: ${reason}` };
+  return { directory: from, error: reply.text };
 }
 
 /** Updates the header that tools and the sandbox read, and the copies of it that say where each log is written. */
@@ -87,7 +104,7 @@ function setHeaderDirectory(context: DshContext, session: DshSession, ids: strin
 }
 
 /** Updates the list of workspaces, titles and ratings through dsh, which would overwrite edits to their files. */
-async function listUnderWorkspace(context: DshContext, ids: string[], cwd: string): Promise<void> {
+async function registerInWorkspace(context: DshContext, ids: string[], cwd: string): Promise<void> {
   const [id = ""] = ids;
   const registry = service(context, "workspaceRegistry");
   const target = await registry.create(cwd);
