@@ -176,7 +176,7 @@ test("a local file that came after the set-up is kept from the teardown", () => 
   box.git(
     "config",
     "cdsh.teardown",
-    `for f in .env .env.l* packages/.env; do test ! -e $f || . ./$f; done; rmdir ${box.db}/$DB`,
+    `for f in .env .env.local packages/.env; do test ! -e $f || . ./$f; done; rmdir ${box.db}/$DB`,
   );
   const tree = box.work("fix");
   box.user("echo '.env*' >> .git/info/exclude; echo DB=shop | tee .env.local packages/.env");
