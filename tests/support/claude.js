@@ -26,6 +26,18 @@ export class ClaudeStandIn extends Scratch {
     return join(this.home, ".claude/projects", this.project.replace(/[^a-zA-Z0-9]/g, "-"), "one.jsonl");
   }
 
+  /** Makes a repository that ignores these patterns, and starts in a worktree of the host's own making. */
+  startInOwnWorktree(ignored) {
+    const tree = `${this.ws}/.claude/worktrees/own`;
+    this.write("ws/.gitignore", `${ignored}\n.claude\n`);
+    this.git("init", "-q");
+    this.git("add", ".");
+    this.git("-c", "user.name=t", "-c", "user.email=t@example.invalid", "commit", "-qm", "start");
+    this.git("worktree", "add", "-q", tree);
+    this.directory = this.project = tree;
+    return tree;
+  }
+
   event(name, fields = {}, options = {}) {
     const common = { session_id: "one", cwd: this.directory, transcript_path: this.transcript, hook_event_name: name };
     return this.cdsh("hook", "claude", { stdin: JSON.stringify({ ...common, ...fields }), cwd: "/", ...options });

@@ -35,14 +35,8 @@ test("a worktree that goes without cdsh gets its teardown later, with its own fi
 
 test("a conversation that starts in its host's worktree finds the user's instructions, and is told of them once", () => {
   const box = new ClaudeStandIn();
-  const tree = `${box.ws}/.claude/worktrees/own`;
-  box.write("ws/.gitignore", "*.local.md\n.claude\n");
-  box.git("init", "-q");
-  box.git("add", ".");
-  box.git("-c", "user.name=t", "-c", "user.email=t@example.invalid", "commit", "-qm", "start");
-  box.git("worktree", "add", "-q", tree);
+  const tree = box.startInOwnWorktree("*.local.md");
   for (const name of ["CLAUDE.local.md", "AGENTS.local.md"]) box.write(`ws/${name}`, "Be brief.\n");
-  box.directory = box.project = tree;
   box.hook("SessionStart", { source: "startup" });
   expect(readFileSync(`${tree}/CLAUDE.local.md`, "utf8")).toBe("Be brief.\n");
   const told = [1, 2].map(() => box.hook("UserPromptSubmit", { prompt: "go" }).additionalContext ?? "");

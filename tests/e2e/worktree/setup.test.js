@@ -245,15 +245,9 @@ test.skipIf(!canMount)("a set-up in a sandbox runs once, and gets its teardown",
 
 test.skipIf(!canMount)("a host's hook records the set-up that ran in its sandbox", () => {
   const box = new ClaudeStandIn();
-  const tree = `${box.ws}/.claude/worktrees/own`;
-  box.write("ws/.gitignore", ".env\n.claude\n");
-  box.git("init", "-q");
-  box.git("add", ".");
-  box.git("-c", "user.name=t", "-c", "user.email=t@example.invalid", "commit", "-qm", "start");
+  const tree = box.startInOwnWorktree(".env");
   box.git("config", "cdsh.setup", "echo own > .env");
   box.git("config", "cdsh.teardown", `cp .env ${box.root}/dropped`);
-  box.git("worktree", "add", "-q", tree);
-  box.directory = box.project = tree;
   box.hook("SessionStart", { source: "startup" });
   runSandboxed(box, tree, "cat .env");
   box.hook("PostToolUse", { tool_name: "Bash", tool_input: { command: "cat .env" }, tool_response: { stdout: "" } });
