@@ -3,7 +3,7 @@ import { worktreeRepairs } from "../checkout/renamed.ts";
 import { parseJsonSettings, settingAt, withoutSetting, withSetting } from "../install/json-settings.ts";
 import { configOrDefaults } from "../session/config.ts";
 import { writeAtomically } from "../system/atomic.ts";
-import { isDirectory, linkTarget, namesIn } from "../system/files.ts";
+import { isDirectory, linkTarget, namesIn, stat } from "../system/files.ts";
 import { isObject } from "../system/json.ts";
 import { printable } from "../system/text.ts";
 import { preservingBom, readSettingsText } from "../system/user-files.ts";
@@ -21,6 +21,21 @@ const MAX_SETTINGS_BYTES = 64 << 20;
 export function applyProjectData({ edits = [], files = [] }: Omit<ProjectData, "what">): string[] {
   applyEdits(edits);
   return files.flatMap(({ from, to, isShared }) => mergeEntry(from, to, isShared ? "copy" : "move"));
+}
+
+/** A host's memory of a project. Two folders can share one storage key, and `findSharer` names the other, which keeps it. */
+export function projectMemory(
+  host: string,
+  project: string,
+  { from, to }: { from: string; to: string },
+  findSharer: () => string | undefined,
+): ProjectData[] {
+  if (from === to || stat(from) === null) return [];
+  const sharer = findSharer();
+  const how = sharer ? `is copied, since ${printable(sharer)} shares it` : "moves";
+  return [
+    { what: `${host}: the memory of ${printable(project)} ${how}`, files: [{ from, to, isShared: Boolean(sharer) }] },
+  ];
 }
 
 function mergeEntry(from: string, to: string, how: "copy" | "move"): string[] {

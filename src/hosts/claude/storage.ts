@@ -1,6 +1,6 @@
 import { settingAt } from "../../install/json-settings.ts";
 import { runningOn } from "../../relocate/host-processes.ts";
-import { settingsByPath } from "../../relocate/project-data.ts";
+import { projectMemory, settingsByPath } from "../../relocate/project-data.ts";
 import { renamedPath } from "../../relocate/records.ts";
 import {
   cachedInBatch,
@@ -172,17 +172,13 @@ function projectData(rename: Rename): ProjectData[] {
   const table = settingAt(readSettingsText(stateFile(), 64 << 20), ["projects"]);
   const known = Object.keys(isObject(table) ? table : {});
   const isRenamed = (project: string): boolean => renamedPath(project, rename) !== project;
+  const memoryOf = (project: string): string => `${claudeHome()}/projects/${projectKey(project)}/memory`;
   const memories = [...new Set([...rename.projects, ...known.filter(isRenamed)])].flatMap((project): ProjectData[] => {
-    const renamed = renamedPath(project, rename);
-    const [from, to] = [project, renamed].map((each) => `${claudeHome()}/projects/${projectKey(each)}/memory`);
-    if (!from || !to || from === to || stat(from) === null) return [];
-    // Two folders can share a key, and then one memory, which the other must keep.
     const key = projectKey(project);
-    const sharer = [...known, ...projectsUnder(key)].find((other) => other !== project && projectKey(other) === key);
-    const how = sharer ? `is copied, since ${printable(sharer)} shares it` : "moves";
-    return [
-      { what: `claude: the memory of ${printable(project)} ${how}`, files: [{ from, to, isShared: Boolean(sharer) }] },
-    ];
+    const route = { from: memoryOf(project), to: memoryOf(renamedPath(project, rename)) };
+    return projectMemory("claude", project, route, () =>
+      [...known, ...projectsUnder(key)].find((other) => other !== project && projectKey(other) === key),
+    );
   });
   const settings = settingsByPath("claude: trust, allowed tools and MCP servers", stateFile(), ["projects"], rename);
   return [...memories, ...promptHistory(rename), ...settings, ...renamedGrants(rename)];

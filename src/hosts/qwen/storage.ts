@@ -1,7 +1,7 @@
 import { basename, dirname } from "node:path";
 import { type FirstRecord, firstRecordOf, transferWithDirectory } from "../../adapter/transcripts.ts";
 import { runningOn, worksIn } from "../../relocate/host-processes.ts";
-import { settingsByPath } from "../../relocate/project-data.ts";
+import { projectMemory, settingsByPath } from "../../relocate/project-data.ts";
 import { renamedPath } from "../../relocate/records.ts";
 import { cachedInBatch, onlyCopy, readEach, type Storage } from "../../relocate/storage.ts";
 import { CdshError } from "../../system/errors.ts";
@@ -36,13 +36,7 @@ export const storage: Storage = {
   projectData: (rename) => [
     ...rename.projects.flatMap((project) => {
       const [from, to] = [`${projectFolder(project)}/memory`, `${projectFolder(renamedPath(project, rename))}/memory`];
-      if (from === to || stat(from) === null) return [];
-      const sharer = sharerOf(project);
-      const how = sharer ? `is copied, since ${printable(sharer)} shares it` : "moves";
-      return {
-        what: `qwen: the memory of ${printable(project)} ${how}`,
-        files: [{ from, to, isShared: Boolean(sharer) }],
-      };
+      return projectMemory("qwen", project, { from, to }, () => sharerOf(project));
     }),
     ...settingsByPath("qwen: trust decisions", `${qwenHome()}/trustedFolders.json`, [], rename),
   ],
@@ -53,17 +47,17 @@ const idOf = (file: string): string => basename(file).slice(0, -".jsonl".length)
 
 function chats(): string[] {
   const projects = projectsFolder();
-  const folders = namesIn(projects).map((key) => `${projects}/${key}/chats`);
-  return folders.flatMap((folder) =>
-    namesIn(folder).flatMap((name) => (/^[^.]+\.jsonl$/.test(name) ? `${folder}/${name}` : [])),
-  );
+  return namesIn(projects).flatMap((key) => chatsIn(`${projects}/${key}`));
+}
+
+function chatsIn(folder: string): string[] {
+  return namesIn(`${folder}/chats`).flatMap((name) => (/^[^.]+\.jsonl$/.test(name) ? `${folder}/chats/${name}` : []));
 }
 
 /** Another directory with a conversation in the same project folder, as `a-b` and `a/b` have. */
 function sharerOf(project: string): string | undefined {
   const folder = projectFolder(project);
-  return chats()
-    .filter((file) => file.startsWith(`${folder}/`))
+  return chatsIn(folder)
     .map((file) => firstRecordOf(file, LINE_LIMIT)?.record.cwd)
     .find((other) => other !== undefined && other !== project && projectFolder(other) === folder);
 }
