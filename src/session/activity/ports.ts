@@ -40,6 +40,11 @@ export function pinPorts({ gitDirectory }: Checkout, port: number): void {
   writeFileSync(`${gitDirectory}/${PINNED_PORT_FILE}`, String(port));
 }
 
+/** Gives each moved worktree among `roots` the ports that it had at its old path. */
+export function reclaimPinnedPorts(roots: string[]): void {
+  for (const root of roots) if (pinnedPort(root) !== null) portBlockOf(root);
+}
+
 function pinnedPort(root: string): number | null {
   const checkout = findCheckout(root);
   return (checkout?.root === root && Number(readSmallFile(`${checkout.gitDirectory}/${PINNED_PORT_FILE}`))) || null;

@@ -1,4 +1,5 @@
-import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { writeAtomically } from "../../system/atomic.ts";
 import { CdshError } from "../../system/errors.ts";
 import { linkTarget, namesIn } from "../../system/files.ts";
 import { printable } from "../../system/text.ts";
@@ -16,10 +17,8 @@ export function savePlan(root: string, plan: PreparationPlan): void {
     removeWorkFolder(root);
     return;
   }
-  const temporary = `${ensureWorkFolder(root)}/plan.new`;
-  rmSync(temporary, { force: true });
-  writeFileSync(temporary, JSON.stringify(plan), { flag: "wx" });
-  renameSync(temporary, planFile(root));
+  ensureWorkFolder(root);
+  writeAtomically(planFile(root), JSON.stringify(plan), { durability: "none" });
 }
 
 export function hasPendingSteps(plan: PreparationPlan): boolean {

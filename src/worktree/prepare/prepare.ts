@@ -4,7 +4,6 @@ import { indexFile, isUnfilled } from "../../checkout/entries.ts";
 import { branchLocks, locksIn, removeStaleLocks } from "../../checkout/killed-git.ts";
 import { branchOf, checkoutsOf } from "../../checkout/repository.ts";
 import { isUntrusted } from "../../checkout/untrusted.ts";
-import { portBlockOf } from "../../session/activity/ports.ts";
 import { debug } from "../../system/debug.ts";
 import { attempt, CdshError, errorMessage } from "../../system/errors.ts";
 import { stat } from "../../system/files.ts";
@@ -15,14 +14,13 @@ import { copyDependencies } from "../dependencies/copy.ts";
 import { describeStaleInstalls, IN_DEPENDENCIES } from "../dependencies/installs.ts";
 import { abridgedNames } from "../names.ts";
 import { ProgressLine } from "../progress.ts";
-import { isInsideSetupCommand, projectCommand, runSetupCommand } from "../project-commands.ts";
-import { tearDownPredecessors } from "../remove/teardown.ts";
+import { isInsideSetupCommand } from "../project-commands.ts";
 import { adopt } from "./adoption.ts";
 import { hasCheckoutHook, runCheckoutHook } from "./hooks.ts";
 import { copyLocalFiles, describeSourcePaths } from "./local-files.ts";
 import { hasPendingSteps, lacksFiles, pendingSteps, savePlan } from "./plan.ts";
-import { copyLinkedFiles, putBackSetAsideFiles, restoreMissingFiles } from "./setup-files.ts";
-import { recordSetup, saveSetupReport, setupOf, verifiedSource } from "./setup-record.ts";
+import { dueSetup, hasOnlyTeardown, restoreSetupFiles, runSetup, SetupFailure } from "./setup.ts";
+import { recordSetup, saveSetupReport, verifiedSource } from "./setup-record.ts";
 import { fillSubmodules, submodulesToFill } from "./submodules.ts";
 import { fetchTrackedFiles, indexEntries, recordFiles, writeFilesAsUser, writePlainFiles } from "./tracked-files.ts";
 import { EMPTY_PLAN, type PreparationPlan, readPlan, UNFINISHED_FOLDER } from "./unfinished.ts";
@@ -32,9 +30,6 @@ import { EMPTY_PLAN, type PreparationPlan, readPlan, UNFINISHED_FOLDER } from ".
 
 /** Hosts give a tool call a minute or more. */
 const AGENT_TIME_MS = 20_000;
-
-/** The set-up failed or is still running. Unlike other errors, this leaves a new worktree in place. */
-export class SetupFailure extends CdshError {}
 
 export interface PreparationRights {
   /** Whether this process is inside whatever sandbox applies, so that it may run what the repository configures. */
@@ -115,50 +110,6 @@ export async function prepareWorktree(
   return [...remarks, ...describeSourcePaths(source, root)];
 }
 
-/** The command `cdsh.setup`, unless it has run in the worktree. */
-function dueSetup(worktree: Checkout): string | undefined {
-  const command = projectCommand(worktree.commonDirectory, "setup");
-  return command === undefined || setupOf(worktree)?.hasRun ? undefined : command;
-}
-
-/** A worktree with a teardown but no set-up needs a record too, in case it is removed without that teardown. */
-function hasOnlyTeardown(worktree: Checkout): boolean {
-  const hasTeardown = !isUntrusted(worktree) && projectCommand(worktree.commonDirectory, "teardown") !== undefined;
-  return hasTeardown && !setupOf(worktree)?.hasRun;
-}
-
-/**
- * Runs `cdsh.setup`. It stays in the plan until it has succeeded: without it, the copied `.env` may name the main
- * checkout's database.
- */
-async function runSetup(worktree: Checkout, deadline: number): Promise<string[]> {
-  const { root, commonDirectory } = worktree;
-  const lock = await lockFolder(root, deadline);
-  if (lock === null) throw new SetupFailure("another process is still setting it up");
-  try {
-    const plan = readPlan(root);
-    const command = projectCommand(commonDirectory, "setup");
-    if (!plan?.setup || command === undefined) return [];
-    // A worktree that was moved away from this path takes its ports along, once it is asked for them.
-    checkoutsOf(commonDirectory).forEach(portBlockOf);
-    const remarks = await tearDownPredecessors(worktree);
-    const source = verifiedSource(worktree, plan.source);
-    copyLinkedFiles(root, source);
-    const failure = await runSetupCommand(command, root);
-    if (failure !== null)
-      throw new SetupFailure(
-        `the set-up ${quotedCommand(command)} failed in ${printable(root)} (${failure}).\n` +
-          "The worktree stays, and the set-up is tried again before a command runs there. `git config cdsh.setup` holds it.\n" +
-          `No teardown follows a set-up that failed or was killed, so first remove what one left for CDSH_PORT=${portBlockOf(root)}`,
-      );
-    recordSetup(worktree, source, true);
-    savePlan(root, { ...plan, setup: false });
-    return [...remarks, `ran the set-up ${quotedCommand(command)}`];
-  } finally {
-    lock.release();
-  }
-}
-
 /** Prepares a worktree before a command, which must not run while tracked files are absent or the set-up is due. */
 export async function finishWorktree(worktree: Checkout): Promise<string[]> {
   try {
@@ -236,14 +187,6 @@ function writeTrackedFiles(
     });
   }
   savePlan(worktree.root, plan);
-}
-
-function restoreSetupFiles(worktree: Checkout): string[] {
-  const record = setupOf(worktree);
-  if (record === null) return [];
-  putBackSetAsideFiles(worktree.root);
-  const names = restoreMissingFiles(worktree.root, record, record.changed);
-  return names.length > 0 ? [`restored as the set-up left them: ${abridgedNames(names)}`] : [];
 }
 
 async function addFromSource(

@@ -1,10 +1,11 @@
-import { readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { type Checkout, readSmallFile, trustedCheckoutAt } from "../../checkout/checkout.ts";
 import { entriesOf } from "../../checkout/entries.ts";
 import { headCommit } from "../../checkout/refs.ts";
 import { isUntrusted } from "../../checkout/untrusted.ts";
 import { pinPorts, portBlockOf } from "../../session/activity/ports.ts";
 import { stateFolder } from "../../session/store/state-folder.ts";
+import { writeAtomically } from "../../system/atomic.ts";
 import { attempt, succeeds } from "../../system/errors.ts";
 import { readText } from "../../system/files.ts";
 import { parseObject } from "../../system/json.ts";
@@ -62,10 +63,8 @@ export function recordSetup(worktree: Checkout, source: string | null, hasRun: b
   // A sandbox may deny reading the source's files.
   const changed = hasRun ? (attempt(() => editedLocalFiles(source, root)) ?? Object.keys(files)) : [];
   const report: SetupReport = { hasRun, source, port: portBlockOf(root), names, files, changed };
-  const temporary = `${ensureWorkFolder(root)}/report.new`;
-  rmSync(temporary, { force: true });
-  writeFileSync(temporary, JSON.stringify(report), { flag: "wx", mode: 0o600 });
-  renameSync(temporary, setupReportFile(root));
+  ensureWorkFolder(root);
+  writeAtomically(setupReportFile(root), JSON.stringify(report), { durability: "none" });
   saveSetupReport(worktree);
 }
 
