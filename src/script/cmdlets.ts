@@ -16,14 +16,14 @@ const CMDLETS: Record<string, (run: Invocation, operands: Argument[]) => Action[
   "add-content": (run, [path]) => writes(run, [path], "append"),
   "clear-content": (run, paths) => writes(run, paths, "overwrite"),
   "copy-item": (run, operands) => writes(run, [destinationOf(run) ?? operands.at(-1)], "overwrite"),
-  "export-csv": (run, [path]) => writes(run, [path], "overwrite"),
+  "export-csv": overwritesPath,
   "move-item": (run, operands) => writes(run, [...operands, destinationOf(run)], "replace"),
-  "new-item": (run, [path]) => writes(run, [path], "overwrite"),
-  "out-file": (run, [path]) => writes(run, [path], "overwrite"),
+  "new-item": overwritesPath,
+  "out-file": overwritesPath,
   "remove-item": removeItem,
   "rename-item": (run, [path]) => writes(run, [path], "replace"),
-  "set-content": (run, [path]) => writes(run, [path], "overwrite"),
-  "tee-object": (run, [path]) => writes(run, [path], "overwrite"),
+  "set-content": overwritesPath,
+  "tee-object": overwritesPath,
 };
 
 /** Null for any other program. */
@@ -33,6 +33,10 @@ export function cmdletActions(run: Invocation): Action[] | null {
   if (rule === undefined) return null;
   const isDryRun = run.args.some((word) => /^-whatif$/i.test(word ?? ""));
   return [...(isDryRun ? [] : rule(run, operandsIn(run.args)).filter((action) => action !== UNKNOWN)), UNKNOWN];
+}
+
+function overwritesPath(run: Invocation, [path]: Argument[]): Action[] {
+  return writes(run, [path], "overwrite");
 }
 
 function removeItem(run: Invocation, paths: Argument[]): Action[] {

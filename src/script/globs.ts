@@ -1,6 +1,7 @@
-import { lstatSync, readdirSync, type Stats } from "node:fs";
+import { lstatSync, type Stats } from "node:fs";
+import { namesBelow, raw } from "../system/byte-paths.ts";
 import { attempt } from "../system/errors.ts";
-import { toText } from "../system/text.ts";
+import { type ByteString, toText } from "../system/text.ts";
 
 // Matches a shell's pattern against the files on disk. All strings here hold bytes.
 
@@ -59,11 +60,11 @@ function withFoldersBelow(base: string, tops: string[], scope: GlobScope): strin
 }
 
 function namesIn(folder: string): string[] {
-  return attempt(() => readdirSync(Buffer.from(folder, "latin1"), "latin1")) ?? [];
+  return attempt(() => namesBelow(folder as ByteString)) ?? [];
 }
 
 function entryAt(path: string): Stats | null {
-  return attempt(() => lstatSync(Buffer.from(path, "latin1"), { throwIfNoEntry: false })) ?? null;
+  return attempt(() => lstatSync(raw(path), { throwIfNoEntry: false })) ?? null;
 }
 
 export function exists(path: string): boolean {

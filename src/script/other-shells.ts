@@ -9,7 +9,7 @@ import { tokensOf } from "./tokens.ts";
 // Commands that are not bash: those for fish, PowerShell or another shell, and those with zsh's own syntax.
 
 /** Variables that PowerShell or fish sets by itself. */
-const SHELLS_OWN = /^(_.*|ps.*|args|argv|input|matches|profile|fish_.*|hostname|status)$/i;
+const SET_BY_SHELL = /^(_.*|ps.*|args|argv|input|matches|profile|fish_.*|hostname|status)$/i;
 
 export function parseOtherCommand(text: ByteString, dialect: Dialect = "unknown"): Command {
   const command = { ...parseCommand(text), openingCd: openingCdOf(toText(text)) };
@@ -26,7 +26,7 @@ export function withGuessedEffects(command: Command, dialect: Dialect): Command 
   // A variable that looks unset may have been set by syntax that the rewriting has dropped.
   const names = namesMaybeSet(command.text, dialect);
   const mayBeSet = (variable: string | null): boolean =>
-    variable === null || names.has(variable.toLowerCase()) || (dialect !== "unknown" && SHELLS_OWN.test(variable));
+    variable === null || names.has(variable.toLowerCase()) || (dialect !== "unknown" && SET_BY_SHELL.test(variable));
   const withoutUnsetPath = (effect: Effect): Effect =>
     effect.kind === "delete-unsettled" && mayBeSet(effect.variable) ? { ...effect, ifUnset: null } : effect;
   return {

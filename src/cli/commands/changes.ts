@@ -72,8 +72,9 @@ export const changes: CliCommand = defineCommand({
 
 async function forgetPath(typed: ByteString, { yes }: { yes?: boolean }): Promise<void> {
   refuseAgent("`cdsh changes --forget`");
-  const path = versionsOf(typed).size > 0 ? typed : toBytes(storedSpelling(toText(typed)));
-  const count = versionsOf(path).size;
+  const countAsTyped = versionsOf(typed).size;
+  const path = countAsTyped > 0 ? typed : toBytes(storedSpelling(toText(typed)));
+  const count = path === typed ? countAsTyped : versionsOf(path).size;
   const shown = shownPath(path, callerDirectory());
   const copies = copiesOf(path).map((each) => shownPath(each, callerDirectory()));
   const also = copies.length > 0 ? `, and the same content as ${abridgedList(copies, 3)}` : "";
