@@ -13,8 +13,9 @@ const DETACHED = { asUser: true, isDetached: true };
 /** Git puts this mark before each entry that the landing's rebase adds to the reflog, which tells them from a person's. */
 const REFLOG_ACTION = "cdsh land";
 const LOGGED = { ...DETACHED, variables: { GIT_REFLOG_ACTION: REFLOG_ACTION, GIT_EDITOR: "false" } };
-/** The user's settings for these would move submodules or other branches, or change which commits are taken. */
+/** The user's settings for these would move submodules or other branches, or change the commits or their messages. */
 const SETTINGS = [
+  "commit.cleanup=verbatim",
   "submodule.recurse=false",
   "rebase.updateRefs=false",
   "rebase.rebaseMerges=false",

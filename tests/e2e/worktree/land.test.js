@@ -182,6 +182,18 @@ test("after a kill at any step, the work is landed whole or not at all, and the 
   }
 });
 
+test.each([[[]], [["--squash", "--message", "#12 Fix it"]]])(
+  "commit.cleanup takes no line from a landed message: %j",
+  (flags) => {
+    const box = new Work();
+    box.work("fix", "touch new; git add .; git commit -qm '#12 Fix it'");
+    box.commit({ later: "" });
+    box.git("config", "commit.cleanup", "strip");
+    box.done("land", "fix", "--yes", ...flags);
+    expect(box.user("git log -1 --format=%B")).toBe("#12 Fix it");
+  },
+);
+
 test("submodules follow on both sides, with commits that only one side had", () => {
   const box = new Work();
   box.addSubmodule();
