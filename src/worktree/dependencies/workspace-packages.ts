@@ -26,7 +26,9 @@ import { mayHoldSourcePath, repoint } from "./repoint.ts";
 // An install loads the project's own packages from the project's folders, so it needs their ignored build output too.
 
 /** The fields of `package.json` that name the files which others load. */
-const ENTRY_FIELDS = ["main", "module", "browser", "types", "typings", "bin", "exports"];
+const ENTRY_FIELDS = ["main", "module", "browser", "types", "typings", "bin", "exports", "files"];
+/** Others may load from here by path, as in `lib/dist/index.js`, although the manifest does not name it. */
+const USUAL_OUTPUT = "dist";
 /** What an editable install of a Python package writes among its sources. */
 const COMPILED_MODULE = /\.(so|pyd)$/;
 const VERSION_MODULE = /(^|\/)_version\.py$/;
@@ -123,7 +125,7 @@ function outputsOf({ source, tracked }: PackageCopy, folder: string): string[] {
   };
   const own = tracked.filter((name) => name.startsWith(folder));
   const known = new Set([...own, ...foldersOf(own)]);
-  const found = pathsIn(ENTRY_FIELDS.map((field) => manifest[field])).flatMap((path) => {
+  const found = pathsIn([...ENTRY_FIELDS.map((field) => manifest[field]), USUAL_OUTPUT]).flatMap((path) => {
     const name = resolve("/", folder, toBytes(path)).slice(1);
     const outermost = [`${name}/`, name, ...foldersAbove(name)].findLast(
       (each) => each.startsWith(folder) && !known.has(each) && lstatIn(source, each),

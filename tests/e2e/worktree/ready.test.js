@@ -112,6 +112,16 @@ test("a workspace package's build is copied if it is of the same sources, and na
   ]);
 });
 
+test.each([
+  ['{"files":["lib"]}', "lib"],
+  ["{}", "dist"],
+])("a workspace package with the manifest %s gets its %s", (manifest, output) => {
+  const box = new Work({ ".gitignore": `node_modules\n${output}\n`, "core/package.json": manifest });
+  box.put({ [`core/${output}/index.js`]: "" });
+  box.user("mkdir node_modules; ln -s ../core node_modules/core");
+  expect(box.user(`ls core/${output}`, box.work("fix"))).toBe("index.js");
+});
+
 test("files from a store are linked, and an injected package holds the worktree's own", () => {
   const box = new Work({ "pnpm-lock.yaml": "", "lib/package.json": "{}", "lib/index.js": "main", "lib/gone.js": "" });
   box.user(
