@@ -40,12 +40,13 @@ function overwritesPath(run: Invocation, [path]: Argument[]): Action[] {
 }
 
 function removeItem(run: Invocation, paths: Argument[]): Action[] {
-  if (paths.length === 0) return deletesWithin(run, pipedPaths(run));
-  return run.args.some((word) => FILTERS.test(word ?? "")) ? deletesWithin(run, paths) : deletes(run, paths);
+  const listed = paths.length === 0 || paths.includes(null) ? deletesWithin(run, listedPaths(run)) : [];
+  const isFiltered = run.args.some((word) => FILTERS.test(word ?? ""));
+  return [...listed, ...(isFiltered ? deletesWithin(run, paths) : deletes(run, paths))];
 }
 
-/** The paths that a command earlier in the pipeline lists. */
-function pipedPaths(run: Invocation): Argument[] {
+/** The paths that an earlier command lists, into the pipeline or a variable. */
+function listedPaths(run: Invocation): Argument[] {
   const firstCommands = run.captured().map((pipeline) => pipeline[0] ?? []);
   return firstCommands.flatMap(([name, ...args]) => (LISTERS.test(name ?? "") ? operandsIn(args) : []));
 }

@@ -15,8 +15,11 @@ export type FileAction =
    * `append` only adds to its end, and `make` leaves the content of what exists alone, as `mkdir` and `touch` do.
    */
   | ({ kind: "write"; how: "overwrite" | "replace" | "append" | "make" | "attributes" } & NamedPath)
-  /** Deletes the path and all that is in it. With `sparesChanges`, git refuses if uncommitted work would go too. */
-  | ({ kind: "delete"; movedTo?: string; sparesChanges: boolean } & NamedPath);
+  /**
+   * Deletes the path and all that is in it. With `sparesChanges`, git refuses if uncommitted work would go too. With
+   * `isFiltered`, the path is in a pattern or array of which the command takes only a part.
+   */
+  | ({ kind: "delete"; movedTo?: string; sparesChanges: boolean; isFiltered: boolean } & NamedPath);
 
 export type GitAction =
   /**

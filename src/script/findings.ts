@@ -72,6 +72,13 @@ export class Findings {
     }
   }
 
+  /** Calls `walk`, whose deletions take only some of the paths that they name (filters.ts). */
+  asFiltered(walk: () => void): void {
+    const earlierCount = this.effects.length;
+    walk();
+    for (const effect of this.effects.slice(earlierCount)) if (effect.kind === "delete") effect.isFiltered = true;
+  }
+
   /** Notes a program that depends on the shell's directory, which matters if the session has moved away from there. */
   noteUseOfDirectory(program: string, place: ProgramPlace): void {
     if (this.sessionMove && !WORKS_ANYWHERE.includes(program))

@@ -35,8 +35,8 @@ export function globMatches(pattern: string, scope: GlobScope): string[] | null 
 }
 
 function matchesIn(base: string, folders: string[], segment: string, scope: GlobScope): string[] | null {
-  const glob = /[*?[]/.test(segment.replace(/\\./gs, "")) ? new Bun.Glob(toText(segment)) : null;
-  const isShown = (name: string): boolean => scope.matchesDotFiles || segment.startsWith(".") || !name.startsWith(".");
+  const glob = /[*?[{]/.test(segment.replace(/\\./gs, "")) ? new Bun.Glob(toText(segment)) : null;
+  const isShown = (name: string): boolean => scope.matchesDotFiles || /^\{?\./.test(segment) || !name.startsWith(".");
   const found: string[] = [];
   for (const folder of folders) {
     const names = glob ? namesIn(base + folder) : [segment.replace(/\\(.)/gs, "$1")];

@@ -130,6 +130,8 @@ export function deletes({ directory }: Pick<Invocation, "directory">, names: Arg
   return names.flatMap((name): Action[] => {
     const named = namedPath(directory, name);
     if (name === "") return [];
-    return named ? [{ kind: "delete", movedTo, sparesChanges: false, ...named }] : [UNSETTLED, UNKNOWN];
+    return named
+      ? [{ kind: "delete", movedTo, sparesChanges: false, isFiltered: false, ...named }]
+      : [UNSETTLED, UNKNOWN];
   });
 }

@@ -13,6 +13,9 @@ export const TEMPORARY = "\0mktemp";
 const SET_BY_SHELL =
   /^(_|BASH\w*|ZSH\w*|E?UID|HOST(NAME)?|LINENO|OSTYPE|PPID|S?RANDOM|REPLY|SECONDS|EPOCH\w+|OPT(ARG|IND))$/;
 
+/** A variable's value, or an array's elements. */
+export type Value = Argument | Argument[];
+
 /** What the text so far tells of a running shell. All strings here hold bytes, and null is what is not known. */
 export class ShellState implements ExpansionScope {
   directory: string | null;
@@ -23,7 +26,7 @@ export class ShellState implements ExpansionScope {
   lastCd: "fails" | "may-fail" | null = null;
   private previousDirectory: string | null = null;
   private pushed: { directory: string | null; below: ShellState["pushed"] } | null = null;
-  private readonly variables = new Map<string, Argument>();
+  private readonly variables = new Map<string, Value>();
   private readonly functions = new Map<string, SyntaxNode>();
   private readonly parent: ShellState | undefined;
   private readonly budget: { steps: number };
@@ -101,7 +104,7 @@ export class ShellState implements ExpansionScope {
     if (name === "OLDPWD") return this.previousDirectory;
     const value = this.lookUp(name);
     this.unset.lastRead = this.unset.origins.get(name) ?? this.unset.lastRead;
-    if (value === TEMPORARY) return null;
+    if (value === TEMPORARY || Array.isArray(value)) return null;
     if (value !== undefined && value !== REMOVED) return value;
     if (SET_BY_SHELL.test(name)) return null;
     const inherited = value === REMOVED ? undefined : process.env[name];
@@ -113,14 +116,25 @@ export class ShellState implements ExpansionScope {
   /** Undefined unless the script has set or removed it. */
   assigned(name: string): Argument | undefined {
     const value = this.lookUp(name);
-    return value === REMOVED || value === TEMPORARY ? null : value;
+    return value === REMOVED || value === TEMPORARY || Array.isArray(value) ? null : value;
+  }
+
+  elementsOf(name: string): Argument[] | undefined {
+    const value = this.lookUp(name);
+    return Array.isArray(value) ? value : undefined;
+  }
+
+  withVariable(name: string, value: Argument): ShellState {
+    const subshell = this.fork();
+    subshell.variables.set(name, value);
+    return subshell;
   }
 
   holdsTemporaryPath(name: string): boolean {
     return this.lookUp(name) === TEMPORARY;
   }
 
-  private lookUp(name: string): Argument | undefined {
+  private lookUp(name: string): Value | undefined {
     return this.variables.has(name) ? this.variables.get(name) : this.parent?.lookUp(name);
   }
 
@@ -135,7 +149,7 @@ export class ShellState implements ExpansionScope {
     if (name !== "PWD" && (!value || value === REMOVED)) this.set(name, null);
   }
 
-  set(name: string, value: Argument): void {
+  set(name: string, value: Value): void {
     this.variables.set(name, value);
     this.unset.origins.set(name, this.unset.lastRead);
   }

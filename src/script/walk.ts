@@ -1,15 +1,17 @@
-import type { AndOr, Assignment, Command, For, Pipeline, Redirect, Redirection, SyntaxNode } from "unbash";
+import type { AndOr, Command, For, Pipeline, Redirect, Redirection, SyntaxNode } from "unbash";
 import { forEachChild } from "unbash";
 import { swallow } from "../system/errors.ts";
 import type { ByteString } from "../system/text.ts";
+import { assignedValue, setVariable } from "./assignments.ts";
 import { dispatch, type Walker } from "./dispatch.ts";
 import { effectsOfKind, READ_ONLY_PROGRAMS } from "./effects.ts";
+import { filtersMatches, mayBeNarrower } from "./filters.ts";
 import { Findings } from "./findings.ts";
 import { UNKNOWN, writes } from "./invocation.ts";
 import { parseScript } from "./parser.ts";
-import { type ShellState, TEMPORARY } from "./shell-state.ts";
+import type { ShellState } from "./shell-state.ts";
 import { portsIn } from "./uses.ts";
-import { type Argument, expandValue, expandWord, isTemporaryPath, loneVariable } from "./words.ts";
+import { type Argument, expandValue, expandWord, loneVariable } from "./words.ts";
 
 // Goes through a script's syntax as the shell would, running nothing. A branch that may be taken is taken.
 
@@ -116,7 +118,12 @@ class Walk implements Walker {
     });
   }
 
-  private loop({ name, wordlist, body }: For, shell: ShellState): void {
+  private loop(node: For, shell: ShellState): void {
+    if (filtersMatches(node)) this.findings.asFiltered(() => shell.maybeRun((branch) => this.rounds(node, branch)));
+    else this.rounds(node, shell);
+  }
+
+  private rounds({ name, wordlist, body }: For, shell: ShellState): void {
     for (const word of wordlist ?? []) this.visit(word, shell);
     // A list is paid for even when the loop is not unrolled, since nested loops expand theirs in every round.
     const values = shell.spend(ROUND_COST)
@@ -170,7 +177,9 @@ class Walk implements Walker {
     const typedWords = isExpanded ? [] : node.args.filter((each) => each.type === "Word").map(({ value }) => value);
     findings.mention([...typedWords, input], shell);
     const { directory } = shell;
-    dispatch(words, { walker: this, node, shell, directory, variables, input, hidesErrors, outputs, wrappers: [] });
+    const context = { walker: this, node, shell, directory, variables, input, hidesErrors, outputs, wrappers: [] };
+    if (node.args.some((word) => mayBeNarrower(word, shell))) findings.asFiltered(() => dispatch(words, context));
+    else dispatch(words, context);
   }
 
   /** Sets the shell's variables. Returns those that are set for this command alone. */
@@ -188,16 +197,6 @@ class Walk implements Walker {
     this.findings.mention(texts, shell);
     return variables;
   }
-}
-
-function assignedValue({ value, append, index }: Assignment, shell: ShellState): Argument {
-  return value.type === "Word" && !append && !index ? expandValue(value, shell) : null;
-}
-
-function setVariable(assignment: Assignment, shell: ShellState): void {
-  const { name, value, append, index } = assignment;
-  const isTemporary = value.type === "Word" && !append && !index && isTemporaryPath(value);
-  shell.set(name, isTemporary ? TEMPORARY : assignedValue(assignment, shell));
 }
 
 /** What `mktemp` has just made is nobody's work, so an `rm` of it is left out. */

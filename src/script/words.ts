@@ -1,4 +1,4 @@
-import type { Word, WordPart } from "unbash";
+import type { ExtendedGlobPart, Word, WordPart } from "unbash";
 import { exists, type GlobScope, globMatches } from "./globs.ts";
 
 // Words are expanded as the shell would, as far as that needs nothing to be run. All strings here hold bytes.
@@ -9,6 +9,10 @@ export type Argument = string | null;
 export interface ExpansionScope extends GlobScope {
   /** Null when its value is not known. */
   variable(name: string): string | null;
+  /** Undefined unless the script has made it an array. */
+  elementsOf(name: string): Argument[] | undefined;
+  /** A scope in which the variable holds this one value. */
+  withVariable(name: string, value: Argument): ExpansionScope;
   /** `$1` and on. */
   parameters: Argument[];
 }
@@ -22,15 +26,62 @@ interface Field {
   isDoubtful?: boolean;
 }
 
+interface ArrayUse {
+  name: string;
+  elements: Argument[];
+  /** The word is `"${NAME[@]}"`, which gives exactly the elements in every shell. */
+  isWhole: boolean;
+}
+
 /** An assignment's value is expanded as if it were in quotes. */
 type WordUse = "argument" | "value";
 
-const FIELD_LIMIT = 10_000;
+/** `$NAME` or `${NAME}`, perhaps with a subscript or a default. zsh's `:a`, `:A` and `:P` name the same file. */
+const VARIABLE =
+  /^\$(?:(?<bare>\w+)|\{(?<name>\w+)(?:\[(?<subscript>[@*]|\$?\w+)\])?(?::[aAP]|:?\?[^}]*|:-(?<fallback>[\w./-]*))?\})$/;
+/** What one element of an array costs of the walk's budget, beyond the word's length. */
+const ELEMENT_COST = 50;
+export const FIELD_LIMIT = 10_000;
 /** Assignments can double a value over and over. */
 const VALUE_LIMIT = 1 << 17;
 
 export function expandWord(word: Word, scope: ExpansionScope): Argument[] {
   if (/^"?\$(@|\{@\})"?$/.test(word.text)) return scope.parameters;
+  return expandForEachElement(word, scope, expandScalars) ?? expandScalars(word, scope);
+}
+
+/** Expands a word once for each element of the array that it uses. Null if it uses none. */
+export function expandForEachElement(
+  word: Word,
+  scope: ExpansionScope,
+  expand: (word: Word, scope: ExpansionScope) => Argument | Argument[],
+): Argument[] | null {
+  const use = arrayUseIn(word, scope);
+  if (use === null) return null;
+  const { name, elements, isWhole } = use;
+  if (!scope.spend(elements.length * (word.text.length + ELEMENT_COST))) return [null];
+  const words = elements.flatMap((element) => expand(word, scope.withVariable(name, element)));
+  return isWhole ? words : [...words, null];
+}
+
+/** The first array that a word uses. The shells differ on which elements count, so `elements` covers them all. */
+export function arrayUseIn({ text, parts = [] }: Word, scope: ExpansionScope): ArrayUse | null {
+  for (const part of parts.flatMap((each) => (each.type === "DoubleQuoted" ? [...each.parts] : [each]))) {
+    const { bare, name = bare ?? "", subscript } = VARIABLE.exec(part.text)?.groups ?? {};
+    const array = scope.elementsOf(name);
+    if (array) return { name, elements: elementsAt(array, subscript, scope), isWhole: text === `"\${${name}[@]}"` };
+  }
+  return null;
+}
+
+/** The elements that a subscript may mean: bash counts them from 0, and zsh from 1. */
+function elementsAt(array: Argument[], subscript: string | undefined, scope: ExpansionScope): Argument[] {
+  const index = subscript?.startsWith("$") ? scope.variable(subscript.slice(1)) : subscript;
+  if (!/^\d+$/.test(index ?? "") || array.includes(null)) return array;
+  return array.slice(Math.max(Number(index) - 1, 0), Number(index) + 1);
+}
+
+function expandScalars(word: Word, scope: ExpansionScope): Argument[] {
   const [only, more] = word.parts ?? [];
   const isLoneExpansion = only && !more && only.text.startsWith("$") && only.type !== "AnsiCQuoted";
   const value = isLoneExpansion ? substituted(only, scope) : null;
@@ -116,8 +167,7 @@ function choicesFor(part: WordPart, scope: ExpansionScope, use: WordUse): Field[
     case "Glob":
       return part.text.includes("[:") ? null : [{ text: part.text, pattern: part.text, isGlob: true }];
     case "ExtendedGlob":
-      // To zsh, `*(N)` is `*` with a qualifier that narrows its matches.
-      return part.text.startsWith("*") && !part.text.includes("|") ? [{ ...unquoted("*"), isDoubtful: true }] : null;
+      return extendedGlob(part);
     case "BraceExpansion":
       return isQuoted ? null : (alternatives(part.text)?.map(unquoted) ?? null);
     case "DoubleQuoted": {
@@ -133,11 +183,19 @@ function choicesFor(part: WordPart, scope: ExpansionScope, use: WordUse): Field[
   }
 }
 
+function extendedGlob({ text, operator, pattern }: ExtendedGlobPart): Field[] | null {
+  const field = { text, isGlob: true, isDoubtful: true };
+  // To zsh, `*(N)` is `*` with a qualifier. `D` adds the hidden files, and any other only narrows the matches.
+  if (operator === "*" && !pattern.includes("|")) return [{ ...field, pattern: pattern.includes("D") ? "{.,}*" : "*" }];
+  if (/[(){},'"$`\\/]/.test(pattern)) return null;
+  const anyOf = `{${pattern.replaceAll("|", ",")}}`;
+  if (operator === "@") return [{ ...field, pattern: anyOf }];
+  return operator === "!" ? [{ ...field, pattern: `!${anyOf}` }] : null;
+}
+
 function substituted({ text }: WordPart, scope: ExpansionScope): string | null {
   if (text === "$(pwd)" || text === "`pwd`") return scope.directory;
-  // zsh's `:a`, `:A` and `:P` give another name for the same file.
-  const [, bare, braced, fallback] = /^\$(?:(\w+)|\{(\w+)(?::[aAP]|:?\?[^}]*|:-([\w./-]*))?\})$/.exec(text) ?? [];
-  const name = bare ?? braced;
+  const { bare, name = bare, fallback } = VARIABLE.exec(text)?.groups ?? {};
   if (name === undefined) return null;
   const value = /^\d+$/.test(name) ? parameter(Number(name), scope) : scope.variable(name);
   return value === "" ? (fallback ?? "") : value;

@@ -22,12 +22,13 @@ export function refuseWhatCannotComeBack(effects: Effect[], workspace: string): 
   const home = homeDirectory();
   const realHome = realPathOrGiven(home);
   const checkout = findCheckout(workspace);
-  const deletedPaths = deletions.map(({ path }) => path);
+  const deletedPaths = deletions.filter(({ isFiltered }) => !isFiltered).map(({ path }) => path);
   if (emptiesHome(deletedPaths, realHome))
     throw refusal("everything in the home folder", home, deletions.find(({ variable }) => variable)?.variable);
-  for (const { path, isMove, variable } of deletions) {
+  for (const { path, isMove, isFiltered, variable } of deletions) {
     if (isWithin(home, path) || isWithin(realHome, path)) throw refusal("the home folder", home, variable);
-    if (checkout === null || isMove) continue;
+    // A filter is most often there to spare `.git`. If it does not, undo brings the repository back.
+    if (checkout === null || isMove || isFiltered) continue;
     const dotGit = `${checkout.root}/.git`;
     if (path === dotGit || isWithin(checkout.commonDirectory, path))
       throw refusal("the workspace's repository", path === dotGit ? dotGit : checkout.commonDirectory, variable);
@@ -36,18 +37,21 @@ export function refuseWhatCannotComeBack(effects: Effect[], workspace: string): 
 
 interface Deletion {
   path: string;
-  isMove?: boolean;
+  isMove: boolean;
+  isFiltered: boolean;
   /** A variable that the command uses without setting it. `path` is what gets deleted when the variable is empty. */
   variable?: string | null;
 }
 
 function deletionOf(effect: Effect): Deletion[] {
   const real = (path: ByteString): string => toText(withRealParent(path));
-  if (effect.kind === "delete") return [{ path: real(effect.bytes), isMove: effect.movedTo !== undefined }];
+  if (effect.kind === "delete")
+    return [{ path: real(effect.bytes), isMove: effect.movedTo !== undefined, isFiltered: effect.isFiltered }];
+  const whole = { isMove: false, isFiltered: false };
   if (effect.kind === "delete-within")
-    return effect.isEverything ? [{ path: realPath(effect.path) ?? real(effect.bytes) }] : [];
+    return effect.isEverything ? [{ ...whole, path: realPath(effect.path) ?? real(effect.bytes) }] : [];
   if (effect.kind !== "delete-unsettled" || effect.ifUnset === null) return [];
-  return [{ path: real(toBytes(effect.ifUnset)), variable: effect.variable }];
+  return [{ ...whole, path: real(toBytes(effect.ifUnset)), variable: effect.variable }];
 }
 
 /** Whether the paths are everything visible in the home folder, as in `rm -rf ~/*`. */

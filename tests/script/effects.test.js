@@ -1,5 +1,6 @@
 import { beforeEach, describe, expect, test } from "bun:test";
 import { symlinkSync, writeFileSync } from "node:fs";
+import { resolve } from "node:path";
 import fc from "fast-check";
 import { isLoneReadOnlyProgram } from "../../src/script/command.ts";
 import { READ_ONLY_PROGRAMS } from "../../src/script/effects.ts";
@@ -147,6 +148,33 @@ test("words expand to what bash makes of them", () => {
   }
 });
 
+test("the paths that bash makes of an array or an extended pattern are all among the effects", () => {
+  const element = fc.constantFrom(
+    "a.txt",
+    "'c d.log'",
+    "*.txt",
+    "sub/*",
+    "{a,b}.txt",
+    '"$V"',
+    "$V",
+    "!(a*)",
+    "@(sub|b.*)",
+  );
+  const list = fc.array(element, { maxLength: 3 }).map((elements) => elements.join(" "));
+  const use = fc.constantFrom('"${A[@]}"', '"${A[0]}"', '"${A[$I]}"', '"$A"', '"./${A[2]}"');
+  const scripts = fc
+    .sample(fc.tuple(list, list, use), 200)
+    .map(([first, more, word]) => [`V='x y'; I=1; A=(${first}); A+=(${more});`, word]);
+  const printing = scripts.map(([opening, word]) => `${opening} printf '%s\\0' ${word}; echo`).join("\n");
+  const answers = box.call(["bash", "-O", "extglob", "-c", printing]).stdout.split("\n");
+  expect(answers).toHaveLength(scripts.length + 1);
+  for (const [index, [opening, word]] of scripts.entries()) {
+    const names = answers[index].split("\0").filter((name) => name !== "" && name !== "./");
+    const found = effectsOf(`${opening} touch -- ${word}`).map(({ path }) => path);
+    expect(found, opening + word).toEqual(expect.arrayContaining(names.map((name) => resolve(box.ws, name))));
+  }
+});
+
 test("the shortcut past the parser never hides an effect or a cd", () => {
   // biome-ignore format: one line reads better
   const pieces = [" ", " ", "rm a", "cd sub", "git stash", ";", "&", "|", "\n", "\r", "\t", ">", "<", "$", "(", ")", "`", "'", '"', "\\", "{", "}", "#", "=", "-v", "!", "*"];
@@ -169,6 +197,8 @@ test("the shortcut past the parser never hides an effect or a cd", () => {
 test.each([
   ["a value that doubles", `A=x; ${"A=$A$A; ".repeat(60)}rm $A`],
   ["braces", `rm ${"{a,b}".repeat(60)}`],
+  ["an array that doubles", `a=(x); ${'a+=("${a[@]}"); '.repeat(60)}rm "\${a[@]}"`],
+  ["an array in a loop", "a=({1..9999}); for i in {1..9999}; do rm $a; done"],
   ["loops", `${"for i in {1..999}; do ".repeat(6)}rm $x;${" done;".repeat(6)}`],
   ["substitutions", `rm ${"$(".repeat(2000)}${")".repeat(2000)}`],
   ["a path that grows", `make; ${"cd a && ".repeat(5000)}rm x`],

@@ -90,6 +90,11 @@ test.each(["unknown", "fish", "powershell"])("any text is rewritten into one tha
     "do ",
     "case ",
     "done",
+    "for a ",
+    "foreach ",
+    "$a in ",
+    "Join-Path ",
+    "Remove-Item -Force ",
   ];
   const text = fc.array(fc.constantFrom(...pieces), { maxLength: 12 }).map((chosen) => chosen.join(""));
   fc.assert(
