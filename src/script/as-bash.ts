@@ -9,6 +9,10 @@ import { fromPowerShell, powerShellWords, respellPowerShell, withPathExpansions 
 
 /** zsh's `(N)` in `*.txt(N)`. It only narrows the matches, so the pattern without it covers them. */
 const GLOB_QUALIFIER = /(?<=[\w*?\]/])\([^\s()|]+\)(?=[\s;&|)]|$)/g;
+/** zsh's `(txt|md)` in `*.(txt|md)`, which bash spells `@(txt|md)`. */
+const ALTERNATIVES = /(?<=[\w./])\([\w.*-]+(?:\|[\w.*-]+)+\)/g;
+/** `$NAME[1]`, which bash spells `${NAME[1]}`. */
+const SUBSCRIPT = /\$(\w+\[[$-]?\w+\])/g;
 const HERE_DOCUMENT = /(?<!<)<<-?[ \t]*(['"]?)(\w+)\1(.*)[\s\S]*?(?:^\t*\2$|(?![\s\S]))/gm;
 
 const TOKEN = new RegExp(
@@ -39,33 +43,43 @@ const NESTING_LIMIT = 8;
 const RESPELL: Record<Dialect, (text: string) => string> = {
   fish: respellFish,
   powershell: respellPowerShell,
-  unknown: (text) => text.replace(GLOB_QUALIFIER, ""),
+  unknown: (text) => text.replace(GLOB_QUALIFIER, "").replace(ALTERNATIVES, "@$&"),
 };
+
+/** What has been read within one pair of brackets, or outside all. */
+interface Level {
+  /** The rewritten statements. */
+  done: string;
+  /** The statement that is being read. */
+  pending: string;
+  /** For each statement of PowerShell's, its value as words. Null for one that runs a command. */
+  values: (string | null)[];
+}
+
+const newLevel = (): Level => ({ done: "", pending: "", values: [] });
 
 export function asBash(text: string, dialect: Dialect): string {
   const isPowerShell = dialect === "powershell";
-  const plain = RESPELL[dialect](text);
+  const plain = RESPELL[dialect](text).replace(SUBSCRIPT, "${$1}");
   if (dialect === "unknown" && parseScript(plain as ByteString)) return plain;
-  /** `done` holds the rewritten statements, and `pending` the one that is being read. */
-  let level = { done: "", pending: "" };
-  const outerLevels: (typeof level)[] = [];
+  let level = newLevel();
+  const outerLevels: Level[] = [];
   const endStatement = (separator: string): void => {
     level.done += bashStatement(level.pending.trim(), dialect) + separator;
+    if (isPowerShell) level.values.push(powerShellWords(level.pending));
     level.pending = "";
   };
   for (const { 0: token, groups = {} } of plain.replace(HERE_DOCUMENT, "$3").matchAll(TOKEN)) {
     if (groups.open) {
       outerLevels.push(level);
-      level = { done: "", pending: "" };
+      level = newLevel();
     } else if (groups.close && outerLevels.length > 0) {
-      const { done, pending } = level;
       endStatement("");
-      const isTooDeep = outerLevels.length > NESTING_LIMIT;
-      const inner = isTooDeep ? ":" : level.done;
+      const { done, values } = outerLevels.length > NESTING_LIMIT ? { done: ":", values: [null] } : level;
       level = outerLevels.pop() ?? level;
       // Brackets right after a name hold a method's arguments.
-      const mayBeValue = isPowerShell && !isTooDeep && done.trim() === "" && !/\w/.test(level.pending.at(-1) ?? "");
-      level.pending += (mayBeValue ? powerShellWords(pending) : null) ?? `"$(${inner})"`;
+      const isValue = isPowerShell && !values.includes(null) && !/\w/.test(level.pending.at(-1) ?? "");
+      level.pending += isValue ? values.join(" ").trim() : `"$(${done})"`;
     } else if (groups.separator || groups.close) endStatement(token === "&&" || token === "||" ? token : "\n");
     else if (isPowerShell && groups.quoted) level.pending += withPathExpansions(token);
     else if (isPowerShell && token.startsWith(",")) level.pending += " ";

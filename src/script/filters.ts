@@ -3,7 +3,7 @@ import { arrayUseIn, type ExpansionScope } from "./words.ts";
 
 // Finds where a script takes only some of the paths in a pattern or array. The walk (walk.ts) does not know which.
 
-/** These tests spare so little that a loop with only them counts as taking every match. */
+/** On the match itself, these tests spare so little that the loop counts as taking every match. */
 const EXISTENCE_TESTS = ["-e", "-d"];
 
 /** As in `for f in .* *; do [ "$f" = .git ] && continue; rm -r "$f"; done`. */
@@ -14,9 +14,9 @@ export function filtersMatches({ name, wordlist, body }: For): boolean {
   const variables = new Set([name.value, ...nodes.flatMap((node) => (node.type === "Assignment" ? node.name : []))]);
   const readsVariable = (word: string): boolean =>
     Array.from(word.matchAll(/\$\{?(\w+)/g)).some(([, variable = ""]) => variables.has(variable));
-  return nodes
-    .map(testedWords)
-    .some((words) => words.some((word, at) => readsVariable(word) && !EXISTENCE_TESTS.includes(words[at - 1] ?? "")));
+  const isFilter = (word: string, at: number, words: string[]): boolean =>
+    readsVariable(word) && (word.includes("/") || !EXISTENCE_TESTS.includes(words[at - 1] ?? ""));
+  return nodes.some((node) => testedWords(node).some(isFilter));
 }
 
 /** Whether the shell may make fewer words of an argument than the walk does. */

@@ -1,7 +1,7 @@
 // fish's part in the rewriting as bash (as-bash.ts).
 
 const TOKEN = /\\.|(?<!\S)#[^\n]*|(['"])(?:\\.|(?!\1)[^\\])*\1?/gs;
-const ASSIGNMENT = /^(?:set +(?:-[glx]+ +)*(?<name>\w+)|for +(?<loopName>\w+) +in) +(?<value>.*)/s;
+const ASSIGNMENT = /^(?:set +(?<options>(?:-[aglx]+ +)*)(?<name>\w+)|for +(?<loopName>\w+) +in) +(?<value>.*)/s;
 const ONE_WORD = /^(?:[^\s'"*?{]|'[^']*'|"[^"]*")+$/;
 
 /** In fish, a backslash escapes a quote or a backslash also between single quotes. */
@@ -12,7 +12,8 @@ export function respellFish(text: string): string {
 }
 
 export function fromFish(command: string): string {
-  const { loopName, name = loopName, value = "" } = ASSIGNMENT.exec(command)?.groups ?? {};
+  const { options, loopName, name = loopName, value = "" } = ASSIGNMENT.exec(command)?.groups ?? {};
   if (name === undefined) return command;
+  if (options?.includes("a")) return `${name}=($${name} ${value})`;
   return loopName === undefined && ONE_WORD.test(value) ? `${name}=${value}` : `${name}=(${value})`;
 }

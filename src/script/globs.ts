@@ -63,7 +63,7 @@ function namesIn(folder: string): string[] {
   return attempt(() => namesBelow(folder as ByteString)) ?? [];
 }
 
-function entryAt(path: string): Stats | null {
+export function entryAt(path: string): Stats | null {
   return attempt(() => lstatSync(raw(path), { throwIfNoEntry: false })) ?? null;
 }
 

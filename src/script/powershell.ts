@@ -3,13 +3,15 @@
 const HERE_STRING = /@(['"])\r?\n.*?(?:(?<=\n)\1@|$)/gs;
 const BLOCK_COMMENT = /(?<!\S)<#.*?(?:#>|$)/gs;
 const WHERE_BLOCK = /\|\s*(where-object|where|\?)\s*\{[^{}]*\}/gi;
-/** A block that only removes the item at hand, which is what piping to `Remove-Item` does. */
-const REMOVING_BLOCK =
-  /\|\s*(?:foreach-object|foreach|%)\s*\{\s*(?:remove-item|rm|del|ri)(?: +-\w+)* +\$_(?:\.fullname)?(?: +-?\w+)*\s*\}/gi;
+/** A pipe into a block, which gets each value as `$_`. */
+const PIPE_TO_BLOCK = /\| (?:foreach-object|foreach|%)$/i;
+const PIPE_TO_REMOVAL = /^([^|]*)\| (remove-item\b.*)/is;
+/** A last argument that is no path, as in `Delete($path, $true)`. */
+const BOOLEAN_ARGUMENT = /, *\$(?:true|false) *\)/gi;
 const DOTNET_CALL = /\[(?:system\.)?io\.(?:file|directory|path)\]::(\w+)\(/gi;
 const WORD = /(?:[^\s'"]|'[^']*'|"[^"]*")+/g;
 /** `$NAME = VALUE`, `$NAME += VALUE`, or the `$NAME in VALUE` of a loop. */
-const ASSIGNMENT = /^\$(\w+) *(\+?=|(?<= )in\b) *(.*)/is;
+const ASSIGNMENT = /^(?:\[[\w.[\]]+\] ?)?\$(\w+) *(\+?=|(?<= )in\b) *(.*)/is;
 const CONCATENATION = /(?<=['"\w]) ?\+ ?(?=['"$])/g;
 /** `-Force`, which may be abbreviated, makes a pattern match hidden files too. */
 const FORCED_REMOVAL = /^remove-item\b.* -fo(?:r|rc|rce)?\b/is;
@@ -23,6 +25,7 @@ const ALIASES: [alias: RegExp, name: string][] = [
 const METHODS: [method: RegExp, cmdlet: string][] = [
   [/^append/i, "Add-Content"],
   [/^combine$/i, "Join-Path"],
+  [/^copy$/i, "Copy-Item"],
   [/^delete$/i, "Remove-Item"],
   [/^move$/i, "Move-Item"],
   [/^writeall/i, "Set-Content"],
@@ -38,7 +41,7 @@ export function respellPowerShell(text: string): string {
     .replace(BLOCK_COMMENT, "")
     .replace(HERE_STRING, "''")
     .replace(WHERE_BLOCK, "")
-    .replace(REMOVING_BLOCK, "| Remove-Item")
+    .replace(BOOLEAN_ARGUMENT, ")")
     .replace(DOTNET_CALL, cmdlet)
     .replaceAll("\\", "/")
     .replaceAll("`", "\\")
@@ -53,13 +56,22 @@ export function withPathExpansions(quoted: string): string {
   return quoted.replaceAll("*", `${quote}*${quote}`).replace(/^.~(?=\/)/, () => `"$HOME"${quote}`);
 }
 
-export function fromPowerShell(command: string): string {
+export function fromPowerShell(statement: string): string {
+  const command = PIPE_TO_BLOCK.test(statement) ? `$_ in ${statement.replace(PIPE_TO_BLOCK, "")}` : statement;
   const [, name, operator, value = command] = ASSIGNMENT.exec(command) ?? [];
   const renamed = ALIASES.reduce((text, [alias, full]) => text.replace(alias, full), value);
-  if (name === undefined) return FORCED_REMOVAL.test(renamed) ? `(shopt -s dotglob; ${renamed})` : renamed;
+  if (name === undefined) return withRemovalPaths(renamed);
   const words = powerShellWords(value) ?? `"$(${renamed})"`;
-  if (operator === "=" && words.match(WORD)?.length === 1) return `${name}=${words}`;
+  if (operator?.endsWith("=") && words.match(WORD)?.length === 1) return name + operator + words;
   return `${name}${operator === "+=" ? "+=" : "="}(${words})`;
+}
+
+/** Gives `Remove-Item` the values that are piped to it, and with `-Force` the hidden files. */
+function withRemovalPaths(command: string): string {
+  const [, input = "", removal] = PIPE_TO_REMOVAL.exec(command) ?? [];
+  const paths = powerShellWords(input);
+  const whole = paths ? `${removal} ${paths}` : command;
+  return FORCED_REMOVAL.test(whole) ? `(shopt -s dotglob; ${whole})` : whole;
 }
 
 /** The value of a list of strings and variables, or of a `Join-Path`, as words for bash. Null for anything else. */

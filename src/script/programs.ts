@@ -2,6 +2,7 @@ import { basename } from "node:path";
 import { cmdletActions } from "./cmdlets.ts";
 import { type Action, READ_ONLY_PROGRAMS } from "./effects.ts";
 import { deletionsOfFound, find } from "./find.ts";
+import { entryAt } from "./globs.ts";
 import {
   deletes,
   type How,
@@ -133,8 +134,15 @@ export function programActions(run: Invocation): Action[] {
   return isUnderstood || actions.includes(UNKNOWN) ? actions : [...actions, UNPROVEN];
 }
 
-function removes(run: Invocation, { operands }: Options): Action[] {
-  const actions = deletes(run, operands);
+function removes(run: Invocation, options: Options): Action[] {
+  const { name, args } = run;
+  const { operands } = options;
+  const isRecursive = name === "rm" && (options.has("-r -R --recursive") || args.includes(null));
+  const takesEmptyFolders = name === "rmdir" || options.has("-d --dir");
+  const actions = deletes(run, operands).map((action) => {
+    if (isRecursive || action.kind !== "delete" || !entryAt(action.bytes)?.isDirectory()) return action;
+    return takesEmptyFolders ? { ...action, isFiltered: true } : UNPROVEN;
+  });
   const ofFind = operands.includes(null) ? deletionsOfFound(run) : [];
   const isSettledByFind = run.isRunByXargs && ofFind.length > 0;
   return [...ofFind, ...(isSettledByFind ? actions.filter((each) => each !== UNSETTLED) : actions)];

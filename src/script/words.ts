@@ -22,7 +22,7 @@ interface Field {
   text: string;
   pattern: string;
   isGlob: boolean;
-  /** The shell may match other files than `pattern` does. */
+  /** The shell may make other words of it. */
   isDoubtful?: boolean;
 }
 
@@ -38,30 +38,31 @@ type WordUse = "argument" | "value";
 
 /** `$NAME` or `${NAME}`, perhaps with a subscript or a default. zsh's `:a`, `:A` and `:P` name the same file. */
 const VARIABLE =
-  /^\$(?:(?<bare>\w+)|\{(?<name>\w+)(?:\[(?<subscript>[@*]|\$?\w+)\])?(?::[aAP]|:?\?[^}]*|:-(?<fallback>[\w./-]*))?\})$/;
+  /^\$(?:(?<bare>\w+)|\{(?<name>\w+)(?:\[(?<subscript>[@*]|[$-]?\w+)\](?::\d+){0,2})?(?::[aAP]|:?\?[^}]*|:-(?<fallback>[\w./-]*))?\})$/;
 /** What one element of an array costs of the walk's budget, beyond the word's length. */
 const ELEMENT_COST = 50;
 export const FIELD_LIMIT = 10_000;
 /** Assignments can double a value over and over. */
-const VALUE_LIMIT = 1 << 17;
+export const VALUE_LIMIT: number = 1 << 17;
 
 export function expandWord(word: Word, scope: ExpansionScope): Argument[] {
   if (/^"?\$(@|\{@\})"?$/.test(word.text)) return scope.parameters;
   return expandForEachElement(word, scope, expandScalars) ?? expandScalars(word, scope);
 }
 
-/** Expands a word once for each element of the array that it uses. Null if it uses none. */
+/** Expands a word once for each element of the array that it uses. Null if it uses no array. */
 export function expandForEachElement(
   word: Word,
   scope: ExpansionScope,
   expand: (word: Word, scope: ExpansionScope) => Argument | Argument[],
 ): Argument[] | null {
   const use = arrayUseIn(word, scope);
-  if (use === null) return null;
+  if (use === null) return /\$\{\w+\[/.test(word.text) ? [null] : null;
   const { name, elements, isWhole } = use;
   if (!scope.spend(elements.length * (word.text.length + ELEMENT_COST))) return [null];
   const words = elements.flatMap((element) => expand(word, scope.withVariable(name, element)));
-  return isWhole ? words : [...words, null];
+  // In bash, text around `${NAME[@]}` joins only the first and the last element.
+  return isWhole || !/\[[@*]\]/.test(word.text) ? words : [...words, null];
 }
 
 /** The first array that a word uses. The shells differ on which elements count, so `elements` covers them all. */
@@ -100,7 +101,7 @@ function expandScalars(word: Word, scope: ExpansionScope): Argument[] {
 
 /** A pattern gives the files that it matches now, or else its own text. */
 function wordsOf({ text, pattern, isGlob, isDoubtful }: Field, scope: ExpansionScope): Argument[] {
-  if (!isGlob) return [text];
+  if (!isGlob) return isDoubtful ? [text, null] : [text];
   const matches = globMatches(pattern, scope);
   // Whether `**` descends depends on the shell and its options.
   if (matches === null || isDoubtful || pattern.includes("**")) return [...(matches ?? []), null];
@@ -177,7 +178,9 @@ function choicesFor(part: WordPart, scope: ExpansionScope, use: WordUse): Field[
     }
     default: {
       const value = substituted(part, scope);
-      if (value === null || (!isQuoted && /[ \t\n]/.test(value))) return null;
+      if (value === null) return null;
+      // Only bash splits the value at its spaces.
+      if (!isQuoted && /[ \t\n]/.test(value)) return [{ ...quoted(value), isDoubtful: true }];
       return [isQuoted ? quoted(value) : unquoted(value)];
     }
   }
@@ -185,8 +188,9 @@ function choicesFor(part: WordPart, scope: ExpansionScope, use: WordUse): Field[
 
 function extendedGlob({ text, operator, pattern }: ExtendedGlobPart): Field[] | null {
   const field = { text, isGlob: true, isDoubtful: true };
-  // To zsh, `*(N)` is `*` with a qualifier. `D` adds the hidden files, and any other only narrows the matches.
-  if (operator === "*" && !pattern.includes("|")) return [{ ...field, pattern: pattern.includes("D") ? "{.,}*" : "*" }];
+  // To zsh, `*(N)` is `*` with a qualifier. `D` adds the hidden files, and a few others rewrite the matches.
+  if (operator === "*" && !pattern.includes("|"))
+    return [{ ...field, pattern: pattern.includes("D") ? "{.,}*" : "*", isDoubtful: /[:+eP]/.test(pattern) }];
   if (/[(){},'"$`\\/]/.test(pattern)) return null;
   const anyOf = `{${pattern.replaceAll("|", ",")}}`;
   if (operator === "@") return [{ ...field, pattern: anyOf }];

@@ -94,6 +94,8 @@ test.each(["unknown", "fish", "powershell"])("any text is rewritten into one tha
     "foreach ",
     "$a in ",
     "Join-Path ",
+    "| %",
+    "$a[1]",
     "Remove-Item -Force ",
   ];
   const text = fc.array(fc.constantFrom(...pieces), { maxLength: 12 }).map((chosen) => chosen.join(""));

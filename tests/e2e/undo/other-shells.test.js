@@ -1,4 +1,5 @@
 import { describe, expect, test } from "bun:test";
+import { existsSync } from "node:fs";
 import { extraProgram, PWSH_VARIABLES } from "../../support/extras.js";
 import { expectRefusal } from "../../support/scratch.js";
 import { pictureOf, Unsaved } from "../../support/undo.js";
@@ -17,6 +18,8 @@ const SHELLS = {
       "shopt -s extglob\nrm -r ~/Documents/!(keep|*.md)",
       "shopt -s extglob\nrm -r ~/@(Documents|Downloads)",
       "for f in ~/*; do case $f in */Doc*) rm -r $f;; esac; done",
+      'old=(~/Documents/*); rm -r "${old[@]:1}"',
+      'p=~; p+=/Documents; rm -r "$p"',
     ],
     harmless: [
       'for f in .[!.]*; do [ "$f" = .git ] && continue; rm -rf "$f"; done',
@@ -24,6 +27,9 @@ const SHELLS = {
       'for f in ~/*; do if [[ $f == *.tmp ]]; then rm "$f"; fi; done',
       "shopt -s dotglob extglob\nrm -rf !(.git|[a-z]*)",
       'all=(~/*); rmdir "${all[9]}" 2>/dev/null; true',
+      "rmdir .git 2>/dev/null; true",
+      'for f in ~/* ../*; do [ -f "$f" ] && rm -f "$f"; done; true',
+      'for d in "${UNSET[@]}"; do rm -rf "$HOME/$d"; done',
     ],
     refused: [
       "rm -rf ~/**",
@@ -43,6 +49,7 @@ const SHELLS = {
       "D=~/Documents; for f in $D/**/*.txt(N); do rm $f; done",
       "if [[ -d ~/Documents ]] { rm -r ~/Documents }; true",
       "files=(~/Documents/*.txt(N)); rm $files",
+      "rm ~/Documents/*.(txt|md)",
       "for f (~/Documents/t.txt ~/Documents/sub) rm -r $f",
     ],
     harmless: ["rm -f ~/*(N.L0)", "rm -f *(DN.L0)"],
@@ -63,6 +70,7 @@ const SHELLS = {
       "set d ~/Documents; rm -rf $d",
       "if test -d ~/Documents; rm -r ~/Documents; end",
       "for name in t.txt sub; rm -r ~/Documents/$name; end",
+      "set old Music; set -a old Documents; rm -r ~/$old[2]",
       "set old ~/Documents/t.txt ~/Documents/sub; rm -r $old",
     ],
     harmless: [
@@ -88,6 +96,11 @@ const SHELLS = {
       '$dir = "$($env:HOME)/Documents"; Remove-Item $Dir/t.txt',
       "Get-ChildItem ~/Documents -Recurse -File | Where-Object { $_.Length -gt 0 } | Remove-Item",
       "Remove-Item (Join-Path $HOME Documents) -Recurse",
+      '$old = @(\n  "$HOME/Documents/t.txt"\n  "$HOME/Documents/sub"\n)\nRemove-Item $old -Recurse',
+      `'t.txt', 'sub' | ForEach-Object { Remove-Item -Recurse "$HOME/Documents/$_" }`,
+      '"$HOME/Documents/t.txt" | Remove-Item',
+      "[string]$p = $HOME; $p += '/Documents'; Remove-Item $p -Recurse",
+      '[IO.File]::Copy("$PWD/.git/HEAD", "$HOME/Documents/t.txt", $true)',
       `foreach ($name in "t.txt", "sub") { $p = Join-Path -Path $HOME -ChildPath Documents $name; del $p -Recurse }`,
       '$old = @(); $old += $HOME + "/Documents"; Remove-Item $old -Recurse',
       "foreach ($f in Get-ChildItem ~/Documents -File) { Remove-Item $f.FullName }",
@@ -115,6 +128,19 @@ const SHELLS = {
   },
 };
 
+const LISTS = {
+  bash: {
+    removal: 'n=(Notes "My Files"); for x in "${n[@]}"; do rm -r ~/"$x"; done',
+    restore: "f=(one two); git restore $f",
+  },
+  zsh: { removal: 'for x in Notes "My Files"; do rm -r ~/$x; done', restore: "f=(one two); git restore $f on*(.)" },
+  fish: { removal: 'for x in Notes "My Files"; rm -r ~/$x; end', restore: "for f in one two; git restore $f; end" },
+  pwsh: {
+    removal: "foreach ($x in @('Notes', 'My Files')) { Remove-Item -Recurse (Join-Path $HOME $x) }",
+    restore: "'one', 'two' | ForEach-Object { git restore $_ }",
+  },
+};
+
 describe.each(Object.keys(SHELLS))("%s", (name) => {
   const shell = Bun.which(name) ?? extraProgram(name);
   const withShell = test.if(shell !== null);
@@ -135,6 +161,23 @@ describe.each(Object.keys(SHELLS))("%s", (name) => {
       expect(box.cdsh("undo", "--yes").code, command).toBe(0);
       expect(pictureOf(`${box.home}/Documents`), command).toEqual(before);
     }
+  });
+
+  const lists = LISTS[name];
+
+  withShell("a name with a space, from a list, comes back", () => {
+    const box = scene();
+    box.write("home/My Files/a", "old\n");
+    box.sh(lists.removal);
+    expect(existsSync(`${box.home}/My Files`)).toBe(false);
+    expect(box.cdsh("undo", "--yes").code).toBe(0);
+    expect(box.user("cat ~/'My Files/a'")).toBe("old");
+  });
+
+  withShell("git may restore a list of clean files beside the user's edits", () => {
+    const box = scene();
+    box.user("touch one two; git add one two; git commit -qm clean one two");
+    expect(box.sh(lists.restore)).toMatchObject({ code: 0, stderr: "" });
   });
 
   for (const command of SHELLS[name].harmless ?? [])
