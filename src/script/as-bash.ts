@@ -5,7 +5,7 @@ import type { Dialect } from "./plain-cd.ts";
 import { fromPowerShell, powerShellWords, respellPowerShell, withPathExpansions } from "./powershell.ts";
 
 // Rewrites a text that is not bash into bash that runs the same programs on the same paths, as far as that is plain.
-// Blocks are flattened, so every statement counts as run once. A loop's variable becomes an array of all its values.
+// Blocks are flattened, so every statement counts as run once. A loop's head becomes a `select` of its values.
 
 /** zsh's `(N)` in `*.txt(N)`. It only narrows the matches, so the pattern without it covers them. */
 const GLOB_QUALIFIER = /(?<=[\w*?\]/])\([^\s()|]+\)(?=[\s;&|)]|$)/g;
@@ -34,7 +34,7 @@ const TOKEN = new RegExp(
 /** Words that may stand before a statement's program. `&` is PowerShell's call operator. */
 const KEYWORDS = /^(?:(?:and|or|not|if|elif|then|else|while|until|do|begin|repeat +\d+|&) +)+/;
 /** zsh's `for NAME (WORDS)` and PowerShell's `foreach ($NAME in WORDS)`, after the brackets have been rewritten. */
-const LOOP_HEAD = /^for(?:each)? *(?:(?<name>\w+) +"\$\((?<words>[^()]*)\)"|"\$\((?<assignment>\w+=\(.*\))\)") */is;
+const LOOP_HEAD = /^for(?:each)? *(?:(?<name>\w+) +"\$\((?<words>[^()]*)\)"|"\$\((?<head>select .*; done)\)") */is;
 /** An assignment to an array in zsh, after its brackets have been rewritten. */
 const ARRAY = /^(\w+\+?=)"\$\(([^()]*)\)"$/;
 const NESTING_LIMIT = 8;
@@ -92,10 +92,10 @@ export function asBash(text: string, dialect: Dialect): string {
 function bashStatement(statement: string, dialect: Dialect): string {
   const command = statement.replace(KEYWORDS, "");
   const loop = LOOP_HEAD.exec(command);
-  const { name, words, assignment = `${name}=(${words})` } = loop?.groups ?? {};
+  const { name, words, head = `select ${name} in ${words}; do :; done` } = loop?.groups ?? {};
   const body = command.slice(loop?.[0].length ?? 0);
   const rewritten = dialect === "powershell" ? fromPowerShell(body) : fromFish(body).replace(ARRAY, "$1($2)");
-  return loop ? `${ifParsable(assignment)}; ${ifParsable(rewritten)}` : ifParsable(rewritten);
+  return loop ? `${ifParsable(head)}; ${ifParsable(rewritten)}` : ifParsable(rewritten);
 }
 
 /** A statement that bash cannot parse becomes `:`, so that it does not hide the others. */

@@ -23,17 +23,17 @@ export function setVariable(assignment: Assignment, shell: ShellState): void {
 
 function storedValue({ name, value, append, index }: Assignment, shell: ShellState): Value {
   if (index) return null;
-  if (value.type === "ArrayValue") return withElements(append ? shell.elementsOf(name) : [], value, shell);
+  if (value.type === "ArrayValue") return withElements(append ? shell.arrayNamed(name)?.elements : [], value, shell);
   if (append) return withAppended(name, expandValue(value, shell), shell);
   if (isTemporaryPath(value)) return TEMPORARY;
-  // A value that is made from one of an array's elements is stored as all that it could be.
-  return expandForEachElement(value, shell, expandValue) ?? expandValue(value, shell);
+  const elements = expandForEachElement(value, shell, expandValue);
+  return elements ? { elements, isOneOf: true } : expandValue(value, shell);
 }
 
 /** zsh and PowerShell add an element to an array. */
 function withAppended(name: string, added: Argument, shell: ShellState): Value {
-  const elements = shell.elementsOf(name);
-  if (elements) return elements.length < FIELD_LIMIT ? [...elements, added] : null;
+  const array = shell.arrayNamed(name);
+  if (array) return array.isOneOf ? null : arrayOf([...array.elements, added]);
   const earlier = shell.assigned(name) ?? null;
   return earlier === null || added === null || earlier.length > VALUE_LIMIT ? null : earlier + added;
 }
@@ -42,5 +42,9 @@ function withElements(earlier: Argument[] | undefined, { elements }: ArrayValue,
   if (earlier === undefined) return null;
   // `[KEY]=VALUE` is no pattern.
   const added = elements.flatMap((word) => (word.text.startsWith("[") ? null : expandWord(word, shell)));
-  return earlier.length + added.length > FIELD_LIMIT ? null : earlier.concat(added);
+  return arrayOf(earlier.concat(added));
+}
+
+function arrayOf(elements: Argument[]): Value {
+  return elements.length > FIELD_LIMIT ? null : { elements, isOneOf: false };
 }

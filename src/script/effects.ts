@@ -17,7 +17,7 @@ export type FileAction =
   | ({ kind: "write"; how: "overwrite" | "replace" | "append" | "make" | "attributes" } & NamedPath)
   /**
    * Deletes the path and all that is in it. With `sparesChanges`, git refuses if uncommitted work would go too. With
-   * `isFiltered`, the command may spare the path, as a loop with a test does, or `rmdir`.
+   * `isFiltered`, the command may spare the path, as a loop with a test does.
    */
   | ({ kind: "delete"; movedTo?: string; sparesChanges: boolean; isFiltered: boolean } & NamedPath);
 

@@ -1,7 +1,8 @@
 // fish's part in the rewriting as bash (as-bash.ts).
 
 const TOKEN = /\\.|(?<!\S)#[^\n]*|(['"])(?:\\.|(?!\1)[^\\])*\1?/gs;
-const ASSIGNMENT = /^(?:set +(?<options>(?:-[aglx]+ +)*)(?<name>\w+)|for +(?<loopName>\w+) +in) +(?<value>.*)/s;
+const ASSIGNMENT = /^set +((?:-[aglx]+ +)*)(\w+) +(.*)/s;
+const LOOP_HEAD = /^for +(\w+ +in .*)/s;
 const ONE_WORD = /^(?:[^\s'"*?{]|'[^']*'|"[^"]*")+$/;
 
 /** In fish, a backslash escapes a quote or a backslash also between single quotes. */
@@ -12,8 +13,9 @@ export function respellFish(text: string): string {
 }
 
 export function fromFish(command: string): string {
-  const { options, loopName, name = loopName, value = "" } = ASSIGNMENT.exec(command)?.groups ?? {};
+  if (LOOP_HEAD.test(command)) return command.replace(LOOP_HEAD, "select $1; do :; done");
+  const [, options = "", name, value = ""] = ASSIGNMENT.exec(command) ?? [];
   if (name === undefined) return command;
-  if (options?.includes("a")) return `${name}=($${name} ${value})`;
-  return loopName === undefined && ONE_WORD.test(value) ? `${name}=${value}` : `${name}=(${value})`;
+  if (options.includes("a")) return `${name}=($${name} ${value})`;
+  return ONE_WORD.test(value) ? `${name}=${value}` : `${name}=(${value})`;
 }

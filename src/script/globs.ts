@@ -59,7 +59,7 @@ function withFoldersBelow(base: string, tops: string[], scope: GlobScope): strin
   return folders;
 }
 
-function namesIn(folder: string): string[] {
+export function namesIn(folder: string): string[] {
   return attempt(() => namesBelow(folder as ByteString)) ?? [];
 }
 

@@ -58,12 +58,12 @@ export function withPathExpansions(quoted: string): string {
 
 export function fromPowerShell(statement: string): string {
   const command = PIPE_TO_BLOCK.test(statement) ? `$_ in ${statement.replace(PIPE_TO_BLOCK, "")}` : statement;
-  const [, name, operator, value = command] = ASSIGNMENT.exec(command) ?? [];
+  const [, name, operator = "", value = command] = ASSIGNMENT.exec(command) ?? [];
   const renamed = ALIASES.reduce((text, [alias, full]) => text.replace(alias, full), value);
   if (name === undefined) return withRemovalPaths(renamed);
   const words = powerShellWords(value) ?? `"$(${renamed})"`;
-  if (operator?.endsWith("=") && words.match(WORD)?.length === 1) return name + operator + words;
-  return `${name}${operator === "+=" ? "+=" : "="}(${words})`;
+  if (!operator.endsWith("=")) return `select ${name} in ${words}; do :; done`;
+  return words.match(WORD)?.length === 1 ? name + operator + words : `${name}${operator}(${words})`;
 }
 
 /** Gives `Remove-Item` the values that are piped to it, and with `-Force` the hidden files. */

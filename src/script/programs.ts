@@ -2,7 +2,7 @@ import { basename } from "node:path";
 import { cmdletActions } from "./cmdlets.ts";
 import { type Action, READ_ONLY_PROGRAMS } from "./effects.ts";
 import { deletionsOfFound, find } from "./find.ts";
-import { entryAt } from "./globs.ts";
+import { entryAt, namesIn } from "./globs.ts";
 import {
   deletes,
   type How,
@@ -139,9 +139,12 @@ function removes(run: Invocation, options: Options): Action[] {
   const { operands } = options;
   const isRecursive = name === "rm" && (options.has("-r -R --recursive") || args.includes(null));
   const takesEmptyFolders = name === "rmdir" || options.has("-d --dir");
-  const actions = deletes(run, operands).map((action) => {
+  const actions = deletes(run, operands).map((action): Action => {
     if (isRecursive || action.kind !== "delete" || !entryAt(action.bytes)?.isDirectory()) return action;
-    return takesEmptyFolders ? { ...action, isFiltered: true } : UNPROVEN;
+    if (!takesEmptyFolders) return UNPROVEN;
+    // A full folder goes only if an earlier command empties it, and then only its attributes are lost.
+    const { path, bytes } = action;
+    return namesIn(bytes).length === 0 ? action : { kind: "write", how: "attributes", path, bytes };
   });
   const ofFind = operands.includes(null) ? deletionsOfFound(run) : [];
   const isSettledByFind = run.isRunByXargs && ofFind.length > 0;

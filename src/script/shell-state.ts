@@ -1,7 +1,7 @@
 import type { SyntaxNode } from "unbash";
 import { toBytes } from "../system/text.ts";
 import { pathFrom } from "./invocation.ts";
-import type { Argument, ExpansionScope } from "./words.ts";
+import type { Argument, ExpansionScope, ShellArray } from "./words.ts";
 
 /** The work allowed for all the loops, patterns and inner scripts of one command. The rest counts as unknown. */
 const STEP_LIMIT = 2_000_000;
@@ -13,8 +13,8 @@ export const TEMPORARY = "\0mktemp";
 const SET_BY_SHELL =
   /^(_|BASH\w*|ZSH\w*|E?UID|HOST(NAME)?|LINENO|OSTYPE|PPID|S?RANDOM|REPLY|SECONDS|EPOCH\w+|OPT(ARG|IND))$/;
 
-/** A variable's value, or an array's elements. */
-export type Value = Argument | Argument[];
+/** What a variable holds. */
+export type Value = Argument | ShellArray;
 
 /** What the text so far tells of a running shell. All strings here hold bytes, and null is what is not known. */
 export class ShellState implements ExpansionScope {
@@ -104,7 +104,7 @@ export class ShellState implements ExpansionScope {
     if (name === "OLDPWD") return this.previousDirectory;
     const value = this.lookUp(name);
     this.unset.lastRead = this.unset.origins.get(name) ?? this.unset.lastRead;
-    if (value === TEMPORARY || Array.isArray(value)) return null;
+    if (value === TEMPORARY || typeof value === "object") return null;
     if (value !== undefined && value !== REMOVED) return value;
     if (SET_BY_SHELL.test(name)) return null;
     const inherited = value === REMOVED ? undefined : process.env[name];
@@ -116,12 +116,22 @@ export class ShellState implements ExpansionScope {
   /** Undefined unless the script has set or removed it. */
   assigned(name: string): Argument | undefined {
     const value = this.lookUp(name);
-    return value === REMOVED || value === TEMPORARY || Array.isArray(value) ? null : value;
+    return value === REMOVED || value === TEMPORARY || typeof value === "object" ? null : value;
   }
 
-  elementsOf(name: string): Argument[] | undefined {
+  arrayNamed(name: string): ShellArray | undefined {
     const value = this.lookUp(name);
-    return Array.isArray(value) ? value : undefined;
+    return typeof value === "object" && value !== null ? value : undefined;
+  }
+
+  /** Walks a command that may run once for each of an array's elements, with the array cut down to that one. */
+  maybeRunForEach(name: string, elements: Argument[], walk: (branch: ShellState) => void): void {
+    for (const element of elements)
+      this.maybeRun((branch) => {
+        branch.variables.set(name, { elements: [element], isOneOf: true });
+        walk(branch);
+        branch.variables.delete(name);
+      });
   }
 
   withVariable(name: string, value: Argument): ShellState {

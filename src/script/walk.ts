@@ -11,7 +11,7 @@ import { UNKNOWN, writes } from "./invocation.ts";
 import { parseScript } from "./parser.ts";
 import type { ShellState } from "./shell-state.ts";
 import { portsIn } from "./uses.ts";
-import { type Argument, expandValue, expandWord, loneVariable } from "./words.ts";
+import { type Argument, arrayUseIn, expandValue, expandWord, loneVariable } from "./words.ts";
 
 // Goes through a script's syntax as the shell would, running nothing. A branch that may be taken is taken.
 
@@ -110,7 +110,10 @@ class Walk implements Walker {
   }
 
   private branches(node: SyntaxNode, shell: ShellState): void {
-    if (node.type === "Select") shell.set(node.name.value, null);
+    if (node.type === "Select") {
+      const elements = node.wordlist?.flatMap((word) => expandWord(word, shell)) ?? shell.parameters;
+      shell.set(node.name.value, { elements, isOneOf: true });
+    }
     forEachChild(node, (child) => {
       const walk = (): void => void shell.maybeRun((branch) => this.visit(child, branch));
       if (node.type === "If" && child === node.clause) walk();
@@ -152,7 +155,17 @@ class Walk implements Walker {
     findings.add(operator, shell, writes(shell, expandWord(target, shell), how));
   }
 
+  /** A command with a word that is one of several values is walked for each, since its other words must not shift. */
   private command(node: Command, shell: ShellState): void {
+    const uses = node.args.map((word) => (word.type === "Word" ? arrayUseIn(word, shell) : null));
+    const choice = uses.find((use) => use?.isOneOf && use.elements.length > 1);
+    if (choice) {
+      const isUnrolled = shell.spend(choice.elements.length * (node.end - node.pos + ROUND_COST));
+      shell.maybeRunForEach(choice.name, isUnrolled ? choice.elements : [null], (branch) => this.command(node, branch));
+    } else this.simpleCommand(node, shell);
+  }
+
+  private simpleCommand(node: Command, shell: ShellState): void {
     const { findings } = this;
     const hidesErrors = node.redirects.some(redirectsErrors);
     const earlierCount = findings.effects.length;

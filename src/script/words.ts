@@ -6,11 +6,17 @@ import { exists, type GlobScope, globMatches } from "./globs.ts";
 /** Null is a word, or any number of them, that only the running shell can know. */
 export type Argument = string | null;
 
+export interface ShellArray {
+  elements: Argument[];
+  /** It stands for one of its elements at a time, as a loop's variable does. */
+  isOneOf: boolean;
+}
+
 export interface ExpansionScope extends GlobScope {
   /** Null when its value is not known. */
   variable(name: string): string | null;
   /** Undefined unless the script has made it an array. */
-  elementsOf(name: string): Argument[] | undefined;
+  arrayNamed(name: string): ShellArray | undefined;
   /** A scope in which the variable holds this one value. */
   withVariable(name: string, value: Argument): ExpansionScope;
   /** `$1` and on. */
@@ -26,9 +32,8 @@ interface Field {
   isDoubtful?: boolean;
 }
 
-interface ArrayUse {
+interface ArrayUse extends ShellArray {
   name: string;
-  elements: Argument[];
   /** The word is `"${NAME[@]}"`, which gives exactly the elements in every shell. */
   isWhole: boolean;
 }
@@ -60,7 +65,10 @@ export function expandForEachElement(
   if (use === null) return /\$\{\w+\[/.test(word.text) ? [null] : null;
   const { name, elements, isWhole } = use;
   if (!scope.spend(elements.length * (word.text.length + ELEMENT_COST))) return [null];
-  const words = elements.flatMap((element) => expand(word, scope.withVariable(name, element)));
+  // To zsh, the brackets in `$NAME[1]` are no pattern.
+  const parts = word.parts?.filter(({ text }, at, all) => !text.startsWith("[") || all[at - 1]?.text !== `$${name}`);
+  const bare = { ...word, value: word.value, parts };
+  const words = elements.flatMap((element) => expand(bare, scope.withVariable(name, element)));
   // In bash, text around `${NAME[@]}` joins only the first and the last element.
   return isWhole || !/\[[@*]\]/.test(word.text) ? words : [...words, null];
 }
@@ -69,8 +77,15 @@ export function expandForEachElement(
 export function arrayUseIn({ text, parts = [] }: Word, scope: ExpansionScope): ArrayUse | null {
   for (const part of parts.flatMap((each) => (each.type === "DoubleQuoted" ? [...each.parts] : [each]))) {
     const { bare, name = bare ?? "", subscript } = VARIABLE.exec(part.text)?.groups ?? {};
-    const array = scope.elementsOf(name);
-    if (array) return { name, elements: elementsAt(array, subscript, scope), isWhole: text === `"\${${name}[@]}"` };
+    const array = scope.arrayNamed(name);
+    if (array === undefined) continue;
+    const isOneOf = array.isOneOf || /\w/.test(subscript ?? "");
+    return {
+      name,
+      elements: elementsAt(array.elements, subscript, scope),
+      isOneOf,
+      isWhole: text === `"\${${name}[@]}"`,
+    };
   }
   return null;
 }
@@ -78,7 +93,7 @@ export function arrayUseIn({ text, parts = [] }: Word, scope: ExpansionScope): A
 /** The elements that a subscript may mean: bash counts them from 0, and zsh from 1. */
 function elementsAt(array: Argument[], subscript: string | undefined, scope: ExpansionScope): Argument[] {
   const index = subscript?.startsWith("$") ? scope.variable(subscript.slice(1)) : subscript;
-  if (!/^\d+$/.test(index ?? "") || array.includes(null)) return array;
+  if (!/^\d+$/.test(index ?? "") || array.length === 1 || array.includes(null)) return array;
   return array.slice(Math.max(Number(index) - 1, 0), Number(index) + 1);
 }
 

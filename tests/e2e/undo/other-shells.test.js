@@ -19,6 +19,7 @@ const SHELLS = {
       "shopt -s extglob\nrm -r ~/@(Documents|Downloads)",
       "for f in ~/*; do case $f in */Doc*) rm -r $f;; esac; done",
       'old=(~/Documents/*); rm -r "${old[@]:1}"',
+      "rm ~/Documents/sub/* ~/Documents/*; rmdir ~/Documents/sub ~/Documents",
       'p=~; p+=/Documents; rm -r "$p"',
     ],
     harmless: [
@@ -27,7 +28,7 @@ const SHELLS = {
       'for f in ~/*; do if [[ $f == *.tmp ]]; then rm "$f"; fi; done',
       "shopt -s dotglob extglob\nrm -rf !(.git|[a-z]*)",
       'all=(~/*); rmdir "${all[9]}" 2>/dev/null; true',
-      "rmdir .git 2>/dev/null; true",
+      "rmdir .git ../*/ 2>/dev/null; true",
       'for f in ~/* ../*; do [ -f "$f" ] && rm -f "$f"; done; true',
       'for d in "${UNSET[@]}"; do rm -rf "$HOME/$d"; done',
     ],
@@ -37,6 +38,7 @@ const SHELLS = {
       'doomed=(sub ~); rm -rf "${doomed[@]}"',
       'doomed=(sub .git); for d in "${doomed[@]}"; do [ -d "$d" ] && rm -rf "$d"; done',
       'for f in ~/*; do [ -e "$f" ] || continue; rm -rf "$f"; done',
+      'dirs=(sub .); for i in "${!dirs[@]}"; do git -C "${dirs[$i]}" reset --hard; done',
       'for d in .git; do [ -n "$d" ] && rm -rf "$d"; done',
     ],
   },
@@ -50,6 +52,7 @@ const SHELLS = {
       "if [[ -d ~/Documents ]] { rm -r ~/Documents }; true",
       "files=(~/Documents/*.txt(N)); rm $files",
       "rm ~/Documents/*.(txt|md)",
+      "d=(Documents Notes); rm -r ~/$d[1]",
       "for f (~/Documents/t.txt ~/Documents/sub) rm -r $f",
     ],
     harmless: ["rm -f ~/*(N.L0)", "rm -f *(DN.L0)"],
@@ -79,7 +82,13 @@ const SHELLS = {
       "for d in $unset; rm -rf ~/$d; end",
       "for f in .*; if test $f != .git; rm -rf $f; end; end",
     ],
-    refused: ['rm -rf "$HOME/$unset"', "rm -rf {$HOME}", "test -d (pwd); and rm -rf ~/*", `begin; ${RESET}; end`],
+    refused: [
+      'rm -rf "$HOME/$unset"',
+      "rm -rf {$HOME}",
+      "test -d (pwd); and rm -rf ~/*",
+      `begin; ${RESET}; end`,
+      "for d in sub .; git -C $d reset --hard; end",
+    ],
   },
   pwsh: {
     changes: [
@@ -99,6 +108,7 @@ const SHELLS = {
       '$old = @(\n  "$HOME/Documents/t.txt"\n  "$HOME/Documents/sub"\n)\nRemove-Item $old -Recurse',
       `'t.txt', 'sub' | ForEach-Object { Remove-Item -Recurse "$HOME/Documents/$_" }`,
       '"$HOME/Documents/t.txt" | Remove-Item',
+      'foreach ($f in "t.txt", "sub/u.txt") { Set-Content "$HOME/Documents/$f" new }',
       "[string]$p = $HOME; $p += '/Documents'; Remove-Item $p -Recurse",
       '[IO.File]::Copy("$PWD/.git/HEAD", "$HOME/Documents/t.txt", $true)',
       `foreach ($name in "t.txt", "sub") { $p = Join-Path -Path $HOME -ChildPath Documents $name; del $p -Recurse }`,
@@ -124,6 +134,7 @@ const SHELLS = {
       "if (Test-Path .git) {Remove-Item -Recurse -Force .git}",
       `$out = ${RESET}`,
       `& ${RESET}`,
+      "foreach ($d in 'sub', '.') { git -C $d reset --hard }",
     ],
   },
 };
@@ -186,6 +197,6 @@ describe.each(Object.keys(SHELLS))("%s", (name) => {
     );
 
   withShell.each(SHELLS[name].refused)("%j is refused", (command) => {
-    expectRefusal(scene().sh(command), 125, command.includes(RESET) ? "git reset" : "would delete");
+    expectRefusal(scene().sh(command), 125, command.includes("reset --hard") ? "git reset" : "would delete");
   });
 });
