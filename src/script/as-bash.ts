@@ -35,8 +35,9 @@ const TOKEN = new RegExp(
 const KEYWORDS = /^(?:(?:and|or|not|if|elif|then|else|while|until|do|begin|repeat +\d+|&) +)+/;
 /** zsh's `for NAME (WORDS)` and PowerShell's `foreach ($NAME in WORDS)`, after the brackets have been rewritten. */
 const LOOP_HEAD = /^for(?:each)? *(?:(?<name>\w+) +"\$\((?<words>[^()]*)\)"|"\$\((?<head>select .*; done)\)") */is;
-/** An assignment to an array in zsh, after its brackets have been rewritten. */
-const ARRAY = /^(\w+\+?=)"\$\(([^()]*)\)"$/;
+/** From the first of these on, a statement may not run. */
+const BLOCK_START = /^(?:if|while|until|for|foreach|switch|case|function|and|or)\b/i;
+const ASSIGNED_NAME = /^(\w+)\+?=/;
 const NESTING_LIMIT = 8;
 
 /** Gives quotes, comments and variables the spelling that they have in bash. */
@@ -54,9 +55,11 @@ interface Level {
   pending: string;
   /** For each statement of PowerShell's, its value as words. Null for one that runs a command. */
   values: (string | null)[];
+  /** The brackets are those of zsh's `NAME=(WORDS)`. */
+  isArray: boolean;
 }
 
-const newLevel = (): Level => ({ done: "", pending: "", values: [] });
+const newLevel = (): Level => ({ done: "", pending: "", values: [], isArray: false });
 
 export function asBash(text: string, dialect: Dialect): string {
   const isPowerShell = dialect === "powershell";
@@ -64,22 +67,32 @@ export function asBash(text: string, dialect: Dialect): string {
   if (dialect === "unknown" && parseScript(plain as ByteString)) return plain;
   let level = newLevel();
   const outerLevels: Level[] = [];
+  const assignedNames = new Set<string>();
+  let mayNotRun = false;
   const endStatement = (separator: string): void => {
-    level.done += bashStatement(level.pending.trim(), dialect) + separator;
+    const statement = level.pending.trim();
+    const rewritten = bashStatement(statement, dialect);
+    const name = ASSIGNED_NAME.exec(rewritten)?.[1];
+    mayNotRun ||= BLOCK_START.test(statement);
+    // After `&&`, the walk keeps the variable's earlier value in mind.
+    level.done += (mayNotRun && assignedNames.has(name ?? "") ? ": && " : "") + rewritten + separator;
+    if (name) assignedNames.add(name);
     if (isPowerShell) level.values.push(powerShellWords(level.pending));
     level.pending = "";
   };
   for (const { 0: token, groups = {} } of plain.replace(HERE_DOCUMENT, "$3").matchAll(TOKEN)) {
     if (groups.open) {
       outerLevels.push(level);
-      level = newLevel();
+      level = { ...newLevel(), isArray: !isPowerShell && token === "(" && level.pending.at(-1) === "=" };
     } else if (groups.close && outerLevels.length > 0) {
       endStatement("");
-      const { done, values } = outerLevels.length > NESTING_LIMIT ? { done: ":", values: [null] } : level;
+      const tooDeep = { done: ":", values: [null], isArray: false };
+      const { done, values, isArray } = outerLevels.length > NESTING_LIMIT ? tooDeep : level;
       level = outerLevels.pop() ?? level;
       // Brackets right after a name hold a method's arguments.
       const isValue = isPowerShell && !values.includes(null) && !/\w/.test(level.pending.at(-1) ?? "");
-      level.pending += isValue ? values.join(" ").trim() : `"$(${done})"`;
+      if (isValue) level.pending += values.join(" ").trim();
+      else level.pending += isArray ? `(${done})` : `"$(${done})"`;
     } else if (groups.separator || groups.close) endStatement(token === "&&" || token === "||" ? token : "\n");
     else if (isPowerShell && groups.quoted) level.pending += withPathExpansions(token);
     else if (isPowerShell && token.startsWith(",")) level.pending += " ";
@@ -94,7 +107,7 @@ function bashStatement(statement: string, dialect: Dialect): string {
   const loop = LOOP_HEAD.exec(command);
   const { name, words, head = `select ${name} in ${words}; do :; done` } = loop?.groups ?? {};
   const body = command.slice(loop?.[0].length ?? 0);
-  const rewritten = dialect === "powershell" ? fromPowerShell(body) : fromFish(body).replace(ARRAY, "$1($2)");
+  const rewritten = dialect === "powershell" ? fromPowerShell(body) : fromFish(body);
   return loop ? `${ifParsable(head)}; ${ifParsable(rewritten)}` : ifParsable(rewritten);
 }
 

@@ -27,7 +27,11 @@ export function runBuiltin(name: string, args: Argument[], shell: ShellState): P
       shell.parameters = [null];
       return "exact";
     case "unset":
-      for (const variable of args) shell.remove(variable ?? "");
+      for (const variable of args) {
+        const [array, subscript] = variable?.split("[") ?? [];
+        if (subscript === undefined) shell.remove(variable ?? "");
+        else shell.set(array ?? "", null);
+      }
       return "exact";
     case "set":
       shell.parameters = [null];

@@ -1,7 +1,7 @@
 // fish's part in the rewriting as bash (as-bash.ts).
 
 const TOKEN = /\\.|(?<!\S)#[^\n]*|(['"])(?:\\.|(?!\1)[^\\])*\1?/gs;
-const ASSIGNMENT = /^set +((?:-[aglx]+ +)*)(\w+) +(.*)/s;
+const ASSIGNMENT = /^set +((?:-[aglx]+ +)*)(\w+)(\[\S*)?(?: +(.*))?$/s;
 const LOOP_HEAD = /^for +(\w+ +in .*)/s;
 const ONE_WORD = /^(?:[^\s'"*?{]|'[^']*'|"[^"]*")+$/;
 
@@ -14,8 +14,9 @@ export function respellFish(text: string): string {
 
 export function fromFish(command: string): string {
   if (LOOP_HEAD.test(command)) return command.replace(LOOP_HEAD, "select $1; do :; done");
-  const [, options = "", name, value = ""] = ASSIGNMENT.exec(command) ?? [];
+  const [, options = "", name, subscript, value = ""] = ASSIGNMENT.exec(command) ?? [];
   if (name === undefined) return command;
+  if (subscript) return `${name}="$(:)"`;
   if (options.includes("a")) return `${name}=($${name} ${value})`;
   return ONE_WORD.test(value) ? `${name}=${value}` : `${name}=(${value})`;
 }

@@ -12,6 +12,8 @@ const DOTNET_CALL = /\[(?:system\.)?io\.(?:file|directory|path)\]::(\w+)\(/gi;
 const WORD = /(?:[^\s'"]|'[^']*'|"[^"]*")+/g;
 /** `$NAME = VALUE`, `$NAME += VALUE`, or the `$NAME in VALUE` of a loop. */
 const ASSIGNMENT = /^(?:\[[\w.[\]]+\] ?)?\$(\w+) *(\+?=|(?<= )in\b) *(.*)/is;
+/** A change of an array's elements, as `$NAME[0] = VALUE` or `$NAME.Add(VALUE)`. */
+const ELEMENT_CHANGE = /^\$\{?(\w+)(?:\[\S*\]\} *=|\.(?:add|insert|remove))/i;
 const CONCATENATION = /(?<=['"\w]) ?\+ ?(?=['"$])/g;
 /** `-Force`, which may be abbreviated, makes a pattern match hidden files too. */
 const FORCED_REMOVAL = /^remove-item\b.* -fo(?:r|rc|rce)?\b/is;
@@ -57,6 +59,8 @@ export function withPathExpansions(quoted: string): string {
 }
 
 export function fromPowerShell(statement: string): string {
+  const changedArray = ELEMENT_CHANGE.exec(statement)?.[1];
+  if (changedArray) return `${changedArray}="$(: ${statement})"`;
   const command = PIPE_TO_BLOCK.test(statement) ? `$_ in ${statement.replace(PIPE_TO_BLOCK, "")}` : statement;
   const [, name, operator = "", value = command] = ASSIGNMENT.exec(command) ?? [];
   const renamed = ALIASES.reduce((text, [alias, full]) => text.replace(alias, full), value);

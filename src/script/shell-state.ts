@@ -5,6 +5,8 @@ import type { Argument, ExpansionScope, ShellArray } from "./words.ts";
 
 /** The work allowed for all the loops, patterns and inner scripts of one command. The rest counts as unknown. */
 const STEP_LIMIT = 2_000_000;
+/** The most earlier values of a variable that are remembered, so that a long loop stays quick to read. */
+const CHOICE_LIMIT = 8;
 /** Stands for a variable after `unset`. No real value can hold this byte. */
 const REMOVED = "\0";
 /** Stands for the path of a new file or folder that `mktemp` has made. */
@@ -27,6 +29,8 @@ export class ShellState implements ExpansionScope {
   private previousDirectory: string | null = null;
   private pushed: { directory: string | null; below: ShellState["pushed"] } | null = null;
   private readonly variables = new Map<string, Value>();
+  /** Within `afterAnd`, what each variable held before its first change. */
+  private earlierValues: Map<string, Value | undefined> | null = null;
   private readonly functions = new Map<string, SyntaxNode>();
   private readonly parent: ShellState | undefined;
   private readonly budget: { steps: number };
@@ -59,6 +63,19 @@ export class ShellState implements ExpansionScope {
     for (const [name, value] of branch.variables) if (value !== this.lookUp(name)) this.set(name, null);
     for (const [name, body] of branch.functions) this.define(name, body);
     return branch;
+  }
+
+  /** Walks the commands after a `&&`. They count as run, but afterwards a variable may still hold its earlier value. */
+  afterAnd(walk: () => void): void {
+    const outer = this.earlierValues;
+    const earlierValues = new Map<string, Value | undefined>();
+    this.earlierValues = earlierValues;
+    walk();
+    this.earlierValues = outer;
+    for (const [name, earlier] of earlierValues) {
+      if (outer && !outer.has(name)) outer.set(name, earlier);
+      this.variables.set(name, eitherValue(earlier, this.lookUp(name) ?? null));
+    }
   }
 
   /** The right side of `||`. In `cd DIR || exit`, what follows runs in DIR or not at all. */
@@ -160,6 +177,7 @@ export class ShellState implements ExpansionScope {
   }
 
   set(name: string, value: Value): void {
+    if (this.earlierValues?.has(name) === false) this.earlierValues.set(name, this.lookUp(name));
     this.variables.set(name, value);
     this.unset.origins.set(name, this.unset.lastRead);
   }
@@ -185,4 +203,17 @@ export class ShellState implements ExpansionScope {
     this.budget.steps -= steps;
     return true;
   }
+}
+
+function eitherValue(earlier: Value | undefined, later: Value): Value {
+  const [before, after] = [choicesIn(earlier ?? null), choicesIn(later)];
+  if (before === null || after === null) return null;
+  if (earlier === undefined || earlier === later || later === TEMPORARY || later === REMOVED) return later;
+  return { elements: [...new Set([...before.slice(-CHOICE_LIMIT), ...after])], isOneOf: true };
+}
+
+/** The single values that a variable may hold. Null for an array. An empty one is most often tested before its use. */
+function choicesIn(value: Value): Argument[] | null {
+  if (typeof value === "object" && value !== null) return value.isOneOf ? value.elements : null;
+  return [value === "" || value === TEMPORARY || value === REMOVED ? null : value];
 }

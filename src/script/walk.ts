@@ -88,13 +88,16 @@ class Walk implements Walker {
 
   private list({ commands, operators }: AndOr, shell: ShellState): void {
     const { findings } = this;
-    for (const [index, command] of commands.entries()) {
-      if (index === 0) this.visit(command, shell);
-      else if (operators[index - 1] === "||")
-        findings.stashes.dependingOn("failure", () => shell.orElse((branch) => this.visit(command, branch)));
-      else if (shell.lastCd === "fails") findings.limitProof("none");
-      else findings.stashes.dependingOn("success", () => this.visit(command, shell));
-    }
+    const [first, ...rest] = commands;
+    if (first) this.visit(first, shell);
+    shell.afterAnd(() => {
+      for (const [index, command] of rest.entries()) {
+        if (operators[index] === "||")
+          findings.stashes.dependingOn("failure", () => shell.orElse((branch) => this.visit(command, branch)));
+        else if (shell.lastCd === "fails") findings.limitProof("none");
+        else findings.stashes.dependingOn("success", () => this.visit(command, shell));
+      }
+    });
   }
 
   /** The commands all start at once, so none of them counts as running after another's move of the session. */
@@ -205,7 +208,11 @@ class Walk implements Walker {
       else setVariable(each, shell);
     }
     if (name?.value === "printf" && args[0]?.text === "-v") shell.set(args[1]?.text ?? "", null);
-    if (DECLARES.includes(name?.value ?? "")) for (const each of declared) setVariable(each, shell);
+    for (const each of DECLARES.includes(name?.value ?? "") ? declared : []) {
+      // The walk does not bring an outer array back when a function returns.
+      if (name?.value === "local" && shell.arrayNamed(each.name)?.isOneOf === false) shell.set(each.name, null);
+      else setVariable(each, shell);
+    }
     const texts = [...leading, ...declared].map(({ text }) => text);
     this.findings.mention(texts, shell);
     return variables;

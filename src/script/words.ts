@@ -62,7 +62,7 @@ export function expandForEachElement(
   expand: (word: Word, scope: ExpansionScope) => Argument | Argument[],
 ): Argument[] | null {
   const use = arrayUseIn(word, scope);
-  if (use === null) return /\$\{\w+\[/.test(word.text) ? [null] : null;
+  if (use === null) return null;
   const { name, elements, isWhole } = use;
   if (!scope.spend(elements.length * (word.text.length + ELEMENT_COST))) return [null];
   // To zsh, the brackets in `$NAME[1]` are no pattern.
@@ -77,7 +77,7 @@ export function expandForEachElement(
 export function arrayUseIn({ text, parts = [] }: Word, scope: ExpansionScope): ArrayUse | null {
   for (const part of parts.flatMap((each) => (each.type === "DoubleQuoted" ? [...each.parts] : [each]))) {
     const { bare, name = bare ?? "", subscript } = VARIABLE.exec(part.text)?.groups ?? {};
-    const array = scope.arrayNamed(name);
+    const array = scope.arrayNamed(name) ?? (subscript ? { elements: [null], isOneOf: false } : undefined);
     if (array === undefined) continue;
     const isOneOf = array.isOneOf || /\w/.test(subscript ?? "");
     return {
@@ -93,8 +93,10 @@ export function arrayUseIn({ text, parts = [] }: Word, scope: ExpansionScope): A
 /** The elements that a subscript may mean: bash counts them from 0, and zsh from 1. */
 function elementsAt(array: Argument[], subscript: string | undefined, scope: ExpansionScope): Argument[] {
   const index = subscript?.startsWith("$") ? scope.variable(subscript.slice(1)) : subscript;
+  // What fills an empty array may be out of the walk's sight, as for a trap.
+  if (array.length === 0) return [null];
   if (!/^\d+$/.test(index ?? "") || array.length === 1 || array.includes(null)) return array;
-  return array.slice(Math.max(Number(index) - 1, 0), Number(index) + 1);
+  return array.slice(Math.min(Math.max(Number(index) - 1, 0), array.length - 1), Number(index) + 1);
 }
 
 function expandScalars(word: Word, scope: ExpansionScope): Argument[] {

@@ -20,6 +20,8 @@ const SHELLS = {
       "for f in ~/*; do case $f in */Doc*) rm -r $f;; esac; done",
       'old=(~/Documents/*); rm -r "${old[@]:1}"',
       "rm ~/Documents/sub/* ~/Documents/*; rmdir ~/Documents/sub ~/Documents",
+      'p=~/Documents; [ -n "$OLD" ] && p=$p/sub; rm -r "$p"',
+      `bash -c 'old=(~/Documents); rm -r "\${old[@]}"'`,
       'p=~; p+=/Documents; rm -r "$p"',
     ],
     harmless: [
@@ -28,6 +30,9 @@ const SHELLS = {
       'for f in ~/*; do if [[ $f == *.tmp ]]; then rm "$f"; fi; done',
       "shopt -s dotglob extglob\nrm -rf !(.git|[a-z]*)",
       'all=(~/*); rmdir "${all[9]}" 2>/dev/null; true',
+      "d=(.git sub); unset 'd[0]'; rm -rf \"${d[@]}\"",
+      'd=(sub); [ -n "$ALL" ] && d+=(.git); rm -rf "${d[@]}"',
+      'd=""; [ -d none ] && d=none; [ -n "$d" ] && rm -rf ~/"$d"; true',
       "rmdir .git ../*/ 2>/dev/null; true",
       'for f in ~/* ../*; do [ -f "$f" ] && rm -f "$f"; done; true',
       'for d in "${UNSET[@]}"; do rm -rf "$HOME/$d"; done',
@@ -108,6 +113,7 @@ const SHELLS = {
       '$old = @(\n  "$HOME/Documents/t.txt"\n  "$HOME/Documents/sub"\n)\nRemove-Item $old -Recurse',
       `'t.txt', 'sub' | ForEach-Object { Remove-Item -Recurse "$HOME/Documents/$_" }`,
       '"$HOME/Documents/t.txt" | Remove-Item',
+      `$p = "$HOME/Documents"; if ($env:OLD) { $p += '/sub' }; Remove-Item $p -Recurse`,
       'foreach ($f in "t.txt", "sub/u.txt") { Set-Content "$HOME/Documents/$f" new }',
       "[string]$p = $HOME; $p += '/Documents'; Remove-Item $p -Recurse",
       '[IO.File]::Copy("$PWD/.git/HEAD", "$HOME/Documents/t.txt", $true)',
@@ -152,6 +158,29 @@ const LISTS = {
   },
 };
 
+/** Commands that discard the user's edit of `one`, by a value that is easily misread. */
+const DISCARDS = {
+  bash: [
+    'o=(); [ -n "$S" ] && o+=(--staged); git restore "${o[@]}" one',
+    'o=""; [ -n "$S" ] && o+=" --staged"; git restore $o one',
+    'f=one; [ -n "$X" ] && f=two; git restore $f',
+    "t=(); trap 'git checkout -- \"${t[@]}\"' EXIT; t+=(one)",
+    'f=(one); g() { local f=(two); }; g; git restore "${f[@]}"',
+  ],
+  zsh: ["f=$(git diff --name-only); for x (a) git restore $f", "f=(one *.none(N)); for x (a) git restore $f"],
+  fish: [
+    "set f (git diff --name-only); git restore $f",
+    "set o; set -q S; and set -a o --staged; git restore $o one",
+    "set f two two; set f[1] one; git restore $f",
+  ],
+  pwsh: [
+    "$o = @(); if ($env:S) { $o += '--staged' }; git restore $o one",
+    "$f = @('one'); if ($env:X) { $f = @('two') }; git restore $f",
+    `'o' | % { "$($_)ne" } | % { git restore $_ }`,
+    "$f = 'two', 'two'; $f[0] = 'one'; git restore $f",
+  ],
+};
+
 describe.each(Object.keys(SHELLS))("%s", (name) => {
   const shell = Bun.which(name) ?? extraProgram(name);
   const withShell = test.if(shell !== null);
@@ -189,6 +218,12 @@ describe.each(Object.keys(SHELLS))("%s", (name) => {
     const box = scene();
     box.user("touch one two; git add one two; git commit -qm clean one two");
     expect(box.sh(lists.restore)).toMatchObject({ code: 0, stderr: "" });
+  });
+
+  withShell.each(DISCARDS[name])("%j is stopped", (command) => {
+    const box = scene();
+    box.user("touch one two; git add one two; git commit -qm clean one two; echo mine > one");
+    expectRefusal(box.sh(command), 125, "would discard");
   });
 
   for (const command of SHELLS[name].harmless ?? [])
