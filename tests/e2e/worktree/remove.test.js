@@ -113,8 +113,9 @@ test("an agent removes its own worktree: its server ends, the user's does not, a
   const pid = Number(box.ok("-c", "sleep 100 >/dev/null 2>&1 & echo $!"));
   const users = Bun.spawn(["sleep", "100"], { cwd: tree, env: {} });
   const { code, stdout } = box.sh("cdsh worktree remove fix --yes 2>&1 | cat");
-  const isRunning = users.exitCode === null && existsSync(`/proc/${users.pid}/cwd`);
-  users.kill();
+  // cdsh never sends this signal, so a process that ends by it was still running.
+  users.kill("SIGALRM");
+  await users.exited;
   expect([code, stdout]).toEqual([0, expect.stringContaining(`ended process ${pid}`)]);
-  expect([box.where(), existsSync(tree), isRunning]).toEqual([box.ws, false, true]);
+  expect([box.where(), existsSync(tree), users.signalCode]).toEqual([box.ws, false, "SIGALRM"]);
 });
