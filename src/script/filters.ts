@@ -1,5 +1,5 @@
 import { type CommandArgument, type For, forEachChild, type SyntaxNode, type Word } from "unbash";
-import { arrayUseIn, type ExpansionScope } from "./words.ts";
+import { arrayUsesIn, type ExpansionScope } from "./words.ts";
 
 // Finds where a script takes only some of the paths in a pattern or array. The walk (walk.ts) does not know which.
 
@@ -21,7 +21,9 @@ export function filtersMatches({ name, wordlist, body }: For): boolean {
 
 /** Whether the shell may make fewer words of an argument than the walk does. */
 export function mayBeNarrower(word: CommandArgument, scope: ExpansionScope): boolean {
-  return word.type === "Word" && (hasNarrowingQualifier(word) || arrayUseIn(word, scope)?.isWhole === false);
+  return (
+    word.type === "Word" && (hasNarrowingQualifier(word) || arrayUsesIn(word, scope).some(({ isWhole }) => !isWhole))
+  );
 }
 
 /** As zsh's `*(.L0)`, which matches the empty files. `N`, `D` and `/` leave the folders in. */

@@ -61,7 +61,8 @@ export function withPathExpansions(quoted: string): string {
 export function fromPowerShell(statement: string): string {
   const changedArray = ELEMENT_CHANGE.exec(statement)?.[1];
   if (changedArray) return `${changedArray}="$(: ${statement})"`;
-  const command = PIPE_TO_BLOCK.test(statement) ? `$_ in ${statement.replace(PIPE_TO_BLOCK, "")}` : statement;
+  const isLoop = PIPE_TO_BLOCK.test(statement) && !ASSIGNMENT.test(statement);
+  const command = isLoop ? `$_ in ${statement.replace(PIPE_TO_BLOCK, "")}` : statement;
   const [, name, operator = "", value = command] = ASSIGNMENT.exec(command) ?? [];
   const renamed = ALIASES.reduce((text, [alias, full]) => text.replace(alias, full), value);
   if (name === undefined) return withRemovalPaths(renamed);

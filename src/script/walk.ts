@@ -11,7 +11,7 @@ import { UNKNOWN, writes } from "./invocation.ts";
 import { parseScript } from "./parser.ts";
 import type { ShellState } from "./shell-state.ts";
 import { portsIn } from "./uses.ts";
-import { type Argument, arrayUseIn, expandValue, expandWord, loneVariable } from "./words.ts";
+import { type Argument, arrayUsesIn, expandValue, expandWord, loneVariable } from "./words.ts";
 
 // Goes through a script's syntax as the shell would, running nothing. A branch that may be taken is taken.
 
@@ -160,8 +160,8 @@ class Walk implements Walker {
 
   /** A command with a word that is one of several values is walked for each, since its other words must not shift. */
   private command(node: Command, shell: ShellState): void {
-    const uses = node.args.map((word) => (word.type === "Word" ? arrayUseIn(word, shell) : null));
-    const choice = uses.find((use) => use?.isOneOf && use.elements.length > 1);
+    const uses = [node.name, ...node.args].flatMap((word) => (word?.type === "Word" ? arrayUsesIn(word, shell) : []));
+    const choice = uses.find(({ isOneOf, elements }) => isOneOf && elements.length > 1);
     if (choice) {
       const isUnrolled = shell.spend(choice.elements.length * (node.end - node.pos + ROUND_COST));
       shell.maybeRunForEach(choice.name, isUnrolled ? choice.elements : [null], (branch) => this.command(node, branch));

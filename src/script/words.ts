@@ -55,39 +55,40 @@ export function expandWord(word: Word, scope: ExpansionScope): Argument[] {
   return expandForEachElement(word, scope, expandScalars) ?? expandScalars(word, scope);
 }
 
-/** Expands a word once for each element of the array that it uses. Null if it uses no array. */
+/** Expands a word once for each choice of elements from the arrays that it uses. Null if it uses no array. */
 export function expandForEachElement(
   word: Word,
   scope: ExpansionScope,
   expand: (word: Word, scope: ExpansionScope) => Argument | Argument[],
 ): Argument[] | null {
-  const use = arrayUseIn(word, scope);
-  if (use === null) return null;
-  const { name, elements, isWhole } = use;
-  if (!scope.spend(elements.length * (word.text.length + ELEMENT_COST))) return [null];
+  const uses = arrayUsesIn(word, scope);
+  if (uses.length === 0) return null;
+  let scopes = [scope];
+  for (const { name, elements } of uses) {
+    if (!scope.spend(scopes.length * elements.length * (word.text.length + ELEMENT_COST))) return [null];
+    scopes = scopes.flatMap((each) => elements.map((element) => each.withVariable(name, element)));
+  }
   // To zsh, the brackets in `$NAME[1]` are no pattern.
-  const parts = word.parts?.filter(({ text }, at, all) => !text.startsWith("[") || all[at - 1]?.text !== `$${name}`);
-  const bare = { ...word, value: word.value, parts };
-  const words = elements.flatMap((element) => expand(bare, scope.withVariable(name, element)));
+  const parts = word.parts?.filter(
+    ({ text }, at, all) => !text.startsWith("[") || !uses.some(({ name }) => all[at - 1]?.text === `$${name}`),
+  );
+  const words = scopes.flatMap((each) => expand({ ...word, value: word.value, parts }, each));
   // In bash, text around `${NAME[@]}` joins only the first and the last element.
-  return isWhole || !/\[[@*]\]/.test(word.text) ? words : [...words, null];
+  return uses[0]?.isWhole || !/\[[@*]\]/.test(word.text) ? words : [...words, null];
 }
 
-/** The first array that a word uses. The shells differ on which elements count, so `elements` covers them all. */
-export function arrayUseIn({ text, parts = [] }: Word, scope: ExpansionScope): ArrayUse | null {
+/** The arrays that a word uses, each once. The shells differ on which elements count, so `elements` covers them all. */
+export function arrayUsesIn({ text, parts = [] }: Word, scope: ExpansionScope): ArrayUse[] {
+  const uses = new Map<string, ArrayUse>();
   for (const part of parts.flatMap((each) => (each.type === "DoubleQuoted" ? [...each.parts] : [each]))) {
     const { bare, name = bare ?? "", subscript } = VARIABLE.exec(part.text)?.groups ?? {};
     const array = scope.arrayNamed(name) ?? (subscript ? { elements: [null], isOneOf: false } : undefined);
-    if (array === undefined) continue;
+    if (array === undefined || uses.has(name)) continue;
+    const elements = elementsAt(array.elements, subscript, scope);
     const isOneOf = array.isOneOf || /\w/.test(subscript ?? "");
-    return {
-      name,
-      elements: elementsAt(array.elements, subscript, scope),
-      isOneOf,
-      isWhole: text === `"\${${name}[@]}"`,
-    };
+    uses.set(name, { name, elements, isOneOf, isWhole: text === `"\${${name}[@]}"` });
   }
-  return null;
+  return [...uses.values()];
 }
 
 /** The elements that a subscript may mean: bash counts them from 0, and zsh from 1. */

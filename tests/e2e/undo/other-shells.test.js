@@ -22,6 +22,8 @@ const SHELLS = {
       "rm ~/Documents/sub/* ~/Documents/*; rmdir ~/Documents/sub ~/Documents",
       'p=~/Documents; [ -n "$OLD" ] && p=$p/sub; rm -r "$p"',
       `bash -c 'old=(~/Documents); rm -r "\${old[@]}"'`,
+      'p=Music; true && p=Documents; q=a; true && q=t.txt; r=~/$p/$q; rm "$r"',
+      "c=ls; true && c=rm; $c ~/Documents/t.txt",
       'p=~; p+=/Documents; rm -r "$p"',
     ],
     harmless: [
@@ -139,6 +141,7 @@ const SHELLS = {
       'Remove-Item "$HOME/$unset/*" -Recurse -Force',
       "if (Test-Path .git) {Remove-Item -Recurse -Force .git}",
       `$out = ${RESET}`,
+      `$out = ${RESET} | ForEach-Object { $_ }`,
       `& ${RESET}`,
       "foreach ($d in 'sub', '.') { git -C $d reset --hard }",
     ],
@@ -177,6 +180,7 @@ const DISCARDS = {
     "$o = @(); if ($env:S) { $o += '--staged' }; git restore $o one",
     "$f = @('one'); if ($env:X) { $f = @('two') }; git restore $f",
     `'o' | % { "$($_)ne" } | % { git restore $_ }`,
+    "$f = 'two'; $f = git diff --name-only | % { $_ }; git restore $f",
     "$f = 'two', 'two'; $f[0] = 'one'; git restore $f",
   ],
 };
