@@ -1,5 +1,6 @@
 import type { ByteString } from "../system/text.ts";
 import { fromFish, respellFish } from "./fish.ts";
+import { loopHead } from "./loop-head.ts";
 import { parseScript } from "./parser.ts";
 import type { Dialect } from "./plain-cd.ts";
 import { fromPowerShell, powerShellWords, respellPowerShell, withPathExpansions } from "./powershell.ts";
@@ -67,16 +68,10 @@ export function asBash(text: string, dialect: Dialect): string {
   if (dialect === "unknown" && parseScript(plain as ByteString)) return plain;
   let level = newLevel();
   const outerLevels: Level[] = [];
-  const assignedNames = new Set<string>();
-  let mayNotRun = false;
+  const markIfConditional = conditionalAssignmentMarker();
   const endStatement = (separator: string): void => {
     const statement = level.pending.trim();
-    const rewritten = bashStatement(statement, dialect);
-    const name = ASSIGNED_NAME.exec(rewritten)?.[1];
-    mayNotRun ||= BLOCK_START.test(statement);
-    // After `&&`, the walk keeps the variable's earlier value in mind.
-    level.done += (mayNotRun && assignedNames.has(name ?? "") ? ": && " : "") + rewritten + separator;
-    if (name) assignedNames.add(name);
+    level.done += markIfConditional(statement, bashStatement(statement, dialect)) + separator;
     if (isPowerShell) level.values.push(powerShellWords(level.pending));
     level.pending = "";
   };
@@ -102,10 +97,27 @@ export function asBash(text: string, dialect: Dialect): string {
   return [...outerLevels, level].map(({ done }) => done).join("\n");
 }
 
+/**
+ * Returns a function for a text's statements, in order. It puts `&&` before an assignment that may not run and that
+ * replaces an earlier value, so that the walk keeps both values.
+ */
+function conditionalAssignmentMarker(): (statement: string, rewritten: string) => string {
+  const assignedNames = new Set<string>();
+  let mayNotRun = false;
+  return (statement, rewritten) => {
+    mayNotRun ||= BLOCK_START.test(statement);
+    const name = ASSIGNED_NAME.exec(rewritten)?.[1];
+    if (name === undefined) return rewritten;
+    const isReassigned = assignedNames.has(name);
+    assignedNames.add(name);
+    return mayNotRun && isReassigned ? `: && ${rewritten}` : rewritten;
+  };
+}
+
 function bashStatement(statement: string, dialect: Dialect): string {
   const command = statement.replace(KEYWORDS, "");
   const loop = LOOP_HEAD.exec(command);
-  const { name, words, head = `select ${name} in ${words}; do :; done` } = loop?.groups ?? {};
+  const { name = "", words = "", head = loopHead(name, words) } = loop?.groups ?? {};
   const body = command.slice(loop?.[0].length ?? 0);
   const rewritten = dialect === "powershell" ? fromPowerShell(body) : fromFish(body);
   return loop ? `${ifParsable(head)}; ${ifParsable(rewritten)}` : ifParsable(rewritten);

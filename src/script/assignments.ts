@@ -21,6 +21,13 @@ export function setVariable(assignment: Assignment, shell: ShellState): void {
   shell.set(assignment.name, storedValue(assignment, shell));
 }
 
+/** `builtin` is `local`, `export` or their like. */
+export function declareVariable(builtin: string, assignment: Assignment, shell: ShellState): void {
+  // The walk does not bring an outer array back when a function returns.
+  if (builtin === "local" && shell.arrayNamed(assignment.name)?.isOneOf === false) shell.set(assignment.name, null);
+  else setVariable(assignment, shell);
+}
+
 function storedValue({ name, value, append, index }: Assignment, shell: ShellState): Value {
   if (index) return null;
   if (value.type === "ArrayValue") return withElements(append ? shell.arrayNamed(name)?.elements : [], value, shell);

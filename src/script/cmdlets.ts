@@ -41,8 +41,8 @@ function overwritesPath(run: Invocation, [path]: Argument[]): Action[] {
 
 function removeItem(run: Invocation, paths: Argument[]): Action[] {
   const listed = paths.length === 0 || paths.includes(null) ? deletesWithin(run, listedPaths(run)) : [];
-  const isFiltered = run.args.some((word) => FILTERS.test(word ?? ""));
-  return [...listed, ...(isFiltered ? deletesWithin(run, paths) : deletes(run, paths))];
+  const hasFilter = run.args.some((word) => FILTERS.test(word ?? ""));
+  return [...listed, ...(hasFilter ? deletesWithin(run, paths) : deletes(run, paths))];
 }
 
 /** The paths that an earlier command lists, into the pipeline or a variable. */

@@ -1,8 +1,10 @@
+import { loopHead } from "./loop-head.ts";
+
 // fish's part in the rewriting as bash (as-bash.ts).
 
 const TOKEN = /\\.|(?<!\S)#[^\n]*|(['"])(?:\\.|(?!\1)[^\\])*\1?/gs;
 const ASSIGNMENT = /^set +((?:-[aglx]+ +)*)(\w+)(\[\S*)?(?: +(.*))?$/s;
-const LOOP_HEAD = /^for +(\w+ +in .*)/s;
+const LOOP_HEAD = /^for +(\w+) +in (.*)/s;
 const ONE_WORD = /^(?:[^\s'"*?{]|'[^']*'|"[^"]*")+$/;
 
 /** In fish, a backslash escapes a quote or a backslash also between single quotes. */
@@ -13,7 +15,8 @@ export function respellFish(text: string): string {
 }
 
 export function fromFish(command: string): string {
-  if (LOOP_HEAD.test(command)) return command.replace(LOOP_HEAD, "select $1; do :; done");
+  const [, loopName, words = ""] = LOOP_HEAD.exec(command) ?? [];
+  if (loopName) return loopHead(loopName, words);
   const [, options = "", name, subscript, value = ""] = ASSIGNMENT.exec(command) ?? [];
   if (name === undefined) return command;
   if (subscript) return `${name}="$(:)"`;

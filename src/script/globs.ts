@@ -59,11 +59,11 @@ function withFoldersBelow(base: string, tops: string[], scope: GlobScope): strin
   return folders;
 }
 
-export function namesIn(folder: string): string[] {
+function namesIn(folder: string): string[] {
   return attempt(() => namesBelow(folder as ByteString)) ?? [];
 }
 
-export function entryAt(path: string): Stats | null {
+function entryAt(path: string): Stats | null {
   return attempt(() => lstatSync(raw(path), { throwIfNoEntry: false })) ?? null;
 }
 

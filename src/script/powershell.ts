@@ -1,3 +1,5 @@
+import { loopHead } from "./loop-head.ts";
+
 // PowerShell's part in the rewriting as bash (as-bash.ts).
 
 const HERE_STRING = /@(['"])\r?\n.*?(?:(?<=\n)\1@|$)/gs;
@@ -67,7 +69,7 @@ export function fromPowerShell(statement: string): string {
   const renamed = ALIASES.reduce((text, [alias, full]) => text.replace(alias, full), value);
   if (name === undefined) return withRemovalPaths(renamed);
   const words = powerShellWords(value) ?? `"$(${renamed})"`;
-  if (!operator.endsWith("=")) return `select ${name} in ${words}; do :; done`;
+  if (!operator.endsWith("=")) return loopHead(name, words);
   return words.match(WORD)?.length === 1 ? name + operator + words : `${name}${operator}(${words})`;
 }
 

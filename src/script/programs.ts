@@ -1,8 +1,10 @@
 import { basename } from "node:path";
+import { namesBelow } from "../system/byte-paths.ts";
+import { attempt } from "../system/errors.ts";
+import { kindIn, stampOf } from "../system/stamps.ts";
 import { cmdletActions } from "./cmdlets.ts";
 import { type Action, READ_ONLY_PROGRAMS } from "./effects.ts";
 import { deletionsOfFound, find } from "./find.ts";
-import { entryAt, namesIn } from "./globs.ts";
 import {
   deletes,
   type How,
@@ -140,11 +142,12 @@ function removes(run: Invocation, options: Options): Action[] {
   const isRecursive = name === "rm" && (options.has("-r -R --recursive") || args.includes(null));
   const takesEmptyFolders = name === "rmdir" || options.has("-d --dir");
   const actions = deletes(run, operands).map((action): Action => {
-    if (isRecursive || action.kind !== "delete" || !entryAt(action.bytes)?.isDirectory()) return action;
+    if (isRecursive || action.kind !== "delete") return action;
+    const { path, bytes } = action;
+    if (attempt(() => kindIn(stampOf(bytes))) !== "folder") return action;
     if (!takesEmptyFolders) return UNPROVEN;
     // A full folder goes only if an earlier command empties it, and then only its attributes are lost.
-    const { path, bytes } = action;
-    return namesIn(bytes).length === 0 ? action : { kind: "write", how: "attributes", path, bytes };
+    return attempt(() => namesBelow(bytes))?.length ? { kind: "write", how: "attributes", path, bytes } : action;
   });
   const ofFind = operands.includes(null) ? deletionsOfFound(run) : [];
   const isSettledByFind = run.isRunByXargs && ofFind.length > 0;

@@ -2,7 +2,7 @@ import type { AndOr, Command, For, Pipeline, Redirect, Redirection, SyntaxNode }
 import { forEachChild } from "unbash";
 import { swallow } from "../system/errors.ts";
 import type { ByteString } from "../system/text.ts";
-import { assignedValue, setVariable } from "./assignments.ts";
+import { assignedValue, declareVariable, setVariable } from "./assignments.ts";
 import { dispatch, type Walker } from "./dispatch.ts";
 import { effectsOfKind, READ_ONLY_PROGRAMS } from "./effects.ts";
 import { filtersMatches, mayBeNarrower } from "./filters.ts";
@@ -208,11 +208,7 @@ class Walk implements Walker {
       else setVariable(each, shell);
     }
     if (name?.value === "printf" && args[0]?.text === "-v") shell.set(args[1]?.text ?? "", null);
-    for (const each of DECLARES.includes(name?.value ?? "") ? declared : []) {
-      // The walk does not bring an outer array back when a function returns.
-      if (name?.value === "local" && shell.arrayNamed(each.name)?.isOneOf === false) shell.set(each.name, null);
-      else setVariable(each, shell);
-    }
+    if (name && DECLARES.includes(name.value)) for (const each of declared) declareVariable(name.value, each, shell);
     const texts = [...leading, ...declared].map(({ text }) => text);
     this.findings.mention(texts, shell);
     return variables;
