@@ -34,7 +34,8 @@ function storedValue({ name, value, append, index }: Assignment, shell: ShellSta
   if (append) return withAppended(name, expandValue(value, shell), shell);
   if (isTemporaryPath(value)) return TEMPORARY;
   const elements = expandForEachElement(value, shell, expandValue);
-  return elements ? { elements, isOneOf: true } : expandValue(value, shell);
+  const assumed = expandValue(value, shell);
+  return elements ? { elements, isOneOf: true, assumed } : assumed;
 }
 
 /** zsh and PowerShell add an element to an array. */
@@ -53,5 +54,5 @@ function withElements(earlier: Argument[] | undefined, { elements }: ArrayValue,
 }
 
 function arrayOf(elements: Argument[]): Value {
-  return elements.length > FIELD_LIMIT ? null : { elements, isOneOf: false };
+  return elements.length > FIELD_LIMIT ? null : { elements, isOneOf: false, assumed: null };
 }

@@ -121,7 +121,8 @@ export class ShellState implements ExpansionScope {
     if (name === "OLDPWD") return this.previousDirectory;
     const value = this.lookUp(name);
     this.unset.lastRead = this.unset.origins.get(name) ?? this.unset.lastRead;
-    if (value === TEMPORARY || typeof value === "object") return null;
+    if (value === TEMPORARY) return null;
+    if (typeof value === "object") return value?.assumed ?? null;
     if (value !== undefined && value !== REMOVED) return value;
     if (SET_BY_SHELL.test(name)) return null;
     const inherited = value === REMOVED ? undefined : process.env[name];
@@ -133,7 +134,8 @@ export class ShellState implements ExpansionScope {
   /** Undefined unless the script has set or removed it. */
   assigned(name: string): Argument | undefined {
     const value = this.lookUp(name);
-    return value === REMOVED || value === TEMPORARY || typeof value === "object" ? null : value;
+    if (typeof value === "object") return value?.assumed ?? null;
+    return value === REMOVED || value === TEMPORARY ? null : value;
   }
 
   arrayNamed(name: string): ShellArray | undefined {
@@ -145,10 +147,18 @@ export class ShellState implements ExpansionScope {
   maybeRunForEach(name: string, elements: Argument[], walk: (branch: ShellState) => void): void {
     for (const element of elements)
       this.maybeRun((branch) => {
-        branch.variables.set(name, { elements: [element], isOneOf: true });
+        branch.variables.set(name, { elements: [element], isOneOf: true, assumed: element });
         walk(branch);
         branch.variables.delete(name);
       });
+  }
+
+  /** Walks a `cd` with one value of a variable, since the walk follows only one directory. */
+  withAssumedValue(name: string, walk: () => void): void {
+    const array = this.arrayNamed(name) ?? null;
+    this.variables.set(name, array?.assumed ?? null);
+    walk();
+    this.variables.set(name, array);
   }
 
   withVariable(name: string, value: Argument): ShellState {
@@ -209,7 +219,8 @@ function eitherValue(earlier: Value | undefined, later: Value): Value {
   const [before, after] = [choicesIn(earlier ?? null), choicesIn(later)];
   if (before === null || after === null) return null;
   if (earlier === undefined || earlier === later || later === TEMPORARY || later === REMOVED) return later;
-  return { elements: [...new Set([...before.slice(-CHOICE_LIMIT), ...after])], isOneOf: true };
+  const assumed = typeof later === "string" ? later : (later?.assumed ?? null);
+  return { elements: [...new Set([...before.slice(-CHOICE_LIMIT), ...after])], isOneOf: true, assumed };
 }
 
 /** The single values that a variable may hold. Null for an array. An empty one is most often tested before its use. */

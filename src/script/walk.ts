@@ -3,6 +3,7 @@ import { forEachChild } from "unbash";
 import { swallow } from "../system/errors.ts";
 import type { ByteString } from "../system/text.ts";
 import { assignedValue, declareVariable, setVariable } from "./assignments.ts";
+import { CHANGE_DIRECTORY } from "./directory-commands.ts";
 import { dispatch, type Walker } from "./dispatch.ts";
 import { effectsOfKind, READ_ONLY_PROGRAMS } from "./effects.ts";
 import { filtersMatches, mayBeNarrower } from "./filters.ts";
@@ -115,7 +116,7 @@ class Walk implements Walker {
   private branches(node: SyntaxNode, shell: ShellState): void {
     if (node.type === "Select") {
       const elements = node.wordlist?.flatMap((word) => expandWord(word, shell)) ?? shell.parameters;
-      shell.set(node.name.value, { elements, isOneOf: true });
+      shell.set(node.name.value, { elements, isOneOf: true, assumed: null });
     }
     forEachChild(node, (child) => {
       const walk = (): void => void shell.maybeRun((branch) => this.visit(child, branch));
@@ -162,10 +163,13 @@ class Walk implements Walker {
   private command(node: Command, shell: ShellState): void {
     const uses = [node.name, ...node.args].flatMap((word) => (word?.type === "Word" ? arrayUsesIn(word, shell) : []));
     const choice = uses.find(({ isOneOf, elements }) => isOneOf && elements.length > 1);
-    if (choice) {
+    if (choice === undefined) this.simpleCommand(node, shell);
+    else if (CHANGE_DIRECTORY.includes(node.name?.value ?? ""))
+      shell.withAssumedValue(choice.name, () => this.command(node, shell));
+    else {
       const isUnrolled = shell.spend(choice.elements.length * (node.end - node.pos + ROUND_COST));
       shell.maybeRunForEach(choice.name, isUnrolled ? choice.elements : [null], (branch) => this.command(node, branch));
-    } else this.simpleCommand(node, shell);
+    }
   }
 
   private simpleCommand(node: Command, shell: ShellState): void {

@@ -10,6 +10,8 @@ export interface ShellArray {
   elements: Argument[];
   /** It stands for one of its elements at a time, as a loop's variable does. */
   isOneOf: boolean;
+  /** Its value if every conditional assignment has run. The walk takes this where it can follow only one. */
+  assumed: Argument;
 }
 
 export interface ExpansionScope extends GlobScope {
@@ -32,7 +34,7 @@ interface Field {
   isDoubtful?: boolean;
 }
 
-interface ArrayUse extends ShellArray {
+interface ArrayUse extends Omit<ShellArray, "assumed"> {
   name: string;
   /** The word is `"${NAME[@]}"`, which gives exactly the elements in every shell. */
   isWhole: boolean;

@@ -24,6 +24,9 @@ const SHELLS = {
       `bash -c 'old=(~/Documents); rm -r "\${old[@]}"'`,
       'p=Music; true && p=Documents; q=a; true && q=t.txt; r=~/$p/$q; rm "$r"',
       "c=ls; true && c=rm; $c ~/Documents/t.txt",
+      "d=~/Music; true && d=~/Documents; cd $d; rm t.txt",
+      `p=Music; true && p=Documents; Z=$p sh -c 'rm -r ~/$Z'`,
+      'p=Music; true && p=Documents; sh <<< "rm -r ~/$p"',
       'p=~; p+=/Documents; rm -r "$p"',
     ],
     harmless: [
